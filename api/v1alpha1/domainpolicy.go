@@ -1,0 +1,160 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// DomainPolicy gives hostnames to namespaces. The most specific pattern
+// among all policies governs a name, and only its owners may use that name
+// in an Ingress.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,categories=ingressdomain
+// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=1"
+// +kubebuilder:printcolumn:name="Hosts",type=string,JSONPath=`.spec.hosts`
+// +kubebuilder:printcolumn:name="Namespaces",type=string,JSONPath=`.spec.namespaces`
+// +kubebuilder:printcolumn:name="Selector",type=string,JSONPath=`.spec.namespaceSelector`
+// +kubebuilder:printcolumn:name="Sharing",type=string,JSONPath=`.spec.sharing`
+// +kubebuilder:printcolumn:name="Enforcement",type=string,JSONPath=`.spec.enforcement`
+// +kubebuilder:printcolumn:name="Wildcards",type=string,JSONPath=`.spec.wildcards`,priority=1
+// +kubebuilder:printcolumn:name="Privileges",type=string,JSONPath=`.spec.privileges`,priority=1
+// +kubebuilder:printcolumn:name="Default Host",type=string,JSONPath=`.spec.defaultHost`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type DomainPolicy struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec names the hosts, their owners, and what else the owners may do.
+	// +required
+	Spec DomainPolicySpec `json:"spec"`
+}
+
+// DomainPolicySpec names the hosts, their owners, and what else the owners
+// may do.
+type DomainPolicySpec struct {
+	// hosts are the patterns that this policy reserves for its owners. A pattern
+	// is a lower-case name ("shop.example.com"), or "*." and a name, which
+	// covers every name below it at any depth but not the name itself. One whole
+	// label may be "{namespace}": it matches any label, and gives the name only
+	// to the owner called that. Where patterns overlap, labels are compared from
+	// the right, and a literal beats "{namespace}", which beats "*".
+	//
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=1000
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^(\*\.)?([a-z0-9]([-a-z0-9]*[a-z0-9])?\.)*([a-z0-9]([-a-z0-9]*[a-z0-9])?|\{namespace\})(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	Hosts []string `json:"hosts,omitempty"`
+
+	// namespaces are owners, by name. With neither namespaces nor
+	// namespaceSelector, the hosts are reserved for nobody.
+	//
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=1000
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespaces []string `json:"namespaces,omitempty"`
+
+	// namespaceSelector adds the namespaces whose labels it matches to the
+	// owners. The empty selector, {}, matches every namespace. Select only on
+	// labels that tenants cannot set.
+	//
+	// +optional
+	NamespaceSelector *NamespaceSelector `json:"namespaceSelector,omitempty"`
+
+	// sharing says how the owners divide the hosts. Shared: any owner may use
+	// any name. FirstCome: each name goes to the first owner that uses it.
+	//
+	// +optional
+	// +kubebuilder:default=Shared
+	Sharing Sharing `json:"sharing,omitempty"`
+
+	// wildcards says when an owner of a "*." pattern may put a wildcard host in
+	// an Ingress. Exclusive: if every name below the wildcard is the
+	// namespace's, and none is first-come. TLSOnly: always in spec.tls, and
+	// elsewhere as Exclusive. Overlapping: always. Forbidden: never.
+	//
+	// +optional
+	// +kubebuilder:default=Exclusive
+	Wildcards WildcardMode `json:"wildcards,omitempty"`
+
+	// privileges let the owners use features that can reach any host's traffic.
+	// CatchAll: a rule with no host, and any defaultBackend. DefaultBackend: a
+	// defaultBackend beside rules. RawConfig: snippet annotations, and regular
+	// expressions or globs in host annotations.
+	//
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=3
+	Privileges []Privilege `json:"privileges,omitempty"`
+
+	// defaultHost is filled into the owners' Ingress rules that have no host,
+	// and is then judged like any host. "{name}" stands for the name of the
+	// Ingress and "{namespace}" for its namespace, as in
+	// "{name}.{namespace}.apps.example.com".
+	//
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^(([a-z0-9]|\{name\}|\{namespace\})((-*|\.)([a-z0-9]|\{name\}|\{namespace\}))*)?$`
+	DefaultHost string `json:"defaultHost,omitempty"`
+
+	// enforcement is Deny for a policy that is in force, or Warn for a
+	// rehearsal. A rehearsal grants nothing and refuses nothing: what it would
+	// refuse becomes a warning.
+	//
+	// +optional
+	// +kubebuilder:default=Deny
+	Enforcement Enforcement `json:"enforcement,omitempty"`
+}
+
+// Sharing says how the owners of a pattern divide its names.
+// +kubebuilder:validation:Enum=Shared;FirstCome
+type Sharing string
+
+// The values of Sharing.
+const (
+	SharingShared    Sharing = "Shared"
+	SharingFirstCome Sharing = "FirstCome"
+)
+
+// WildcardMode says when an owner may use a wildcard host.
+// +kubebuilder:validation:Enum=Exclusive;TLSOnly;Overlapping;Forbidden
+type WildcardMode string
+
+// The values of WildcardMode.
+const (
+	WildcardsExclusive   WildcardMode = "Exclusive"
+	WildcardsTLSOnly     WildcardMode = "TLSOnly"
+	WildcardsOverlapping WildcardMode = "Overlapping"
+	WildcardsForbidden   WildcardMode = "Forbidden"
+)
+
+// Privilege is a feature of Ingress that is not confined to named hosts.
+// +kubebuilder:validation:Enum=CatchAll;DefaultBackend;RawConfig
+type Privilege string
+
+// The values of Privilege.
+const (
+	PrivilegeCatchAll       Privilege = "CatchAll"
+	PrivilegeDefaultBackend Privilege = "DefaultBackend"
+	PrivilegeRawConfig      Privilege = "RawConfig"
+)
+
+// Enforcement says whether a violation is refused or only reported.
+// +kubebuilder:validation:Enum=Deny;Warn
+type Enforcement string
+
+// The values of Enforcement.
+const (
+	EnforcementDeny Enforcement = "Deny"
+	EnforcementWarn Enforcement = "Warn"
+)
+
+// DomainPolicyList is a list of DomainPolicy.
+// +kubebuilder:object:root=true
+type DomainPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []DomainPolicy `json:"items"`
+}

@@ -1,0 +1,28 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupName is the API group of both kinds.
+const GroupName = "ingressdomain.dev"
+
+var (
+	// SchemeGroupVersion is the group and version of this package.
+	SchemeGroupVersion = schema.GroupVersion{Group: GroupName, Version: "v1alpha1"}
+
+	// DomainPolicies is the resource that serves DomainPolicy.
+	DomainPolicies = SchemeGroupVersion.WithResource("domainpolicies")
+
+	// HostClaims is the resource that serves HostClaim.
+	HostClaims = SchemeGroupVersion.WithResource("hostclaims")
+)
+
+// AddToScheme registers the kinds of this package.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(SchemeGroupVersion, &DomainPolicy{}, &DomainPolicyList{}, &HostClaim{}, &HostClaimList{})
+	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
+	return nil
+}
