@@ -1,0 +1,120 @@
+package hosts
+
+import (
+	"encoding/json"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// A syntax reads the value of an annotation as its controller does.
+type syntax func(found *collector, value string)
+
+func snippet(found *collector, value string) {
+	if strings.TrimSpace(value) != "" {
+		found.add(RawConfig, value)
+	}
+}
+
+func oneHost(found *collector, value string) {
+	found.host(value)
+}
+
+func hostList(found *collector, value string) {
+	for item := range strings.SplitSeq(value, ",") {
+		found.host(item)
+	}
+}
+
+// nginxServerNames is a hostList in which ".x" means both x and "*.x".
+func nginxServerNames(found *collector, value string) {
+	for item := range strings.SplitSeq(value, ",") {
+		parent, dotted := strings.CutPrefix(strings.TrimSpace(item), ".")
+		if name, ok := fold(parent); dotted && ok && kindOf(name) == Name {
+			found.host(name)
+			found.host("*." + name)
+		} else {
+			found.host(item)
+		}
+	}
+}
+
+// wwwTwins adds or removes "www." on each rule host. Between them, ingress-nginx
+// and Traefik take "1", "t" and "true" in any case for yes.
+func wwwTwins(found *collector, value string) {
+	if value = strings.ToLower(strings.TrimSpace(value)); value != "1" && value != "t" && value != "true" {
+		return
+	}
+	for i := range found.rules {
+		host := found.rules[i].Host
+		if kindOf(host) != Name {
+			continue
+		}
+		twin, hadWWW := strings.CutPrefix(host, "www.")
+		if !hadWWW {
+			twin = "www." + host
+		}
+		found.host(twin)
+	}
+}
+
+// pathMatcher is pasted into a Traefik rule, where other text can match other hosts.
+func pathMatcher(found *collector, value string) {
+	if value != "Path" && value != "PathPrefix" && value != "PathRegexp" {
+		snippet(found, value)
+	}
+}
+
+// albConditions decodes into structs as the controller does, so member names match
+// in any case.
+func albConditions(found *collector, value string) {
+	var conditions []struct {
+		Field            string
+		HostHeaderConfig struct{ Values, RegexValues []string }
+	}
+	if err := json.Unmarshal([]byte(value), &conditions); err != nil {
+		snippet(found, value)
+		return
+	}
+	for _, condition := range conditions {
+		if condition.Field != "host-header" {
+			continue
+		}
+		config := condition.HostHeaderConfig
+		if len(config.Values)+len(config.RegexValues) == 0 {
+			found.add(RawConfig, value)
+		}
+		for _, host := range config.Values {
+			found.host(host)
+		}
+		for _, regex := range config.RegexValues {
+			found.add(RawConfig, regex)
+		}
+	}
+}
+
+// maxUnicodeName bounds the input of Punycode, which takes quadratic time. A name
+// of 253 characters in ASCII form is shorter than this in UTF-8.
+const maxUnicodeName = 4 * 253
+
+var externalDNSProfile = idna.New(idna.MapForLookup(), idna.Transitional(true), idna.StrictDomainName(false))
+
+// dnsNames is a hostList from which external-dns removes every space, and whose
+// names it compares after IDNA mapping.
+func dnsNames(found *collector, value string) {
+	for item := range strings.SplitSeq(strings.ReplaceAll(value, " ", ""), ",") {
+		if len(item) <= maxUnicodeName {
+			if ascii, err := externalDNSProfile.ToASCII(item); err == nil && ascii != "" {
+				item = ascii
+			}
+		}
+		found.host(item)
+	}
+}
+
+// commonName is free text, and takes a host only if it is one.
+func commonName(found *collector, value string) {
+	if name, ok := fold(strings.TrimSpace(value)); ok {
+		found.host(name)
+	}
+}

@@ -1,0 +1,129 @@
+package policy
+
+import (
+	"sync"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+)
+
+// Unlisted says what happens to a name that no pattern governs.
+type Unlisted string
+
+// The values of Unlisted.
+const (
+	// UnlistedFirstCome gives the name to the first namespace that uses it.
+	UnlistedFirstCome Unlisted = "FirstCome"
+	// UnlistedAllow lets every namespace use the name.
+	UnlistedAllow Unlisted = "Allow"
+	// UnlistedDeny lets no namespace use the name.
+	UnlistedDeny Unlisted = "Deny"
+)
+
+// Index holds a changing set of policies. A lookup costs the labels of the host,
+// and a change costs the patterns of the policy. It is safe for concurrent use.
+type Index struct {
+	unlisted Unlisted
+
+	mu           sync.RWMutex
+	root         node
+	stored       map[string]*Policy
+	count        [tiers]int
+	privileged   map[v1alpha1.Privilege]*grants
+	defaultHosts grants
+}
+
+// NewIndex returns an index that holds the policies of the plugin's configuration.
+// Those stay for good; Set, Delete and Replace concern stored policies.
+func NewIndex(unlisted Unlisted, configured []v1alpha1.DomainPolicy) *Index {
+	x := &Index{
+		unlisted: unlisted,
+		stored:   map[string]*Policy{},
+		privileged: map[v1alpha1.Privilege]*grants{
+			v1alpha1.PrivilegeCatchAll:       {},
+			v1alpha1.PrivilegeDefaultBackend: {},
+			v1alpha1.PrivilegeRawConfig:      {},
+		},
+	}
+	for i := range configured {
+		p, _ := Compile(&configured[i]) // Loading the configuration has reported any error.
+		p.ref.Configured = true
+		x.link(p)
+	}
+	return x
+}
+
+// Set adds a policy, or replaces the one of the same name.
+func (x *Index) Set(p *Policy) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.set(p)
+}
+
+// Delete removes the named policy, if there is one.
+func (x *Index) Delete(name string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.delete(name)
+}
+
+// Replace swaps all stored policies in one step.
+func (x *Index) Replace(policies []*Policy) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for name := range x.stored {
+		x.delete(name)
+	}
+	for _, p := range policies {
+		x.set(p)
+	}
+}
+
+// Len counts the policies, stored and configured, that have this enforcement.
+func (x *Index) Len(enforcement v1alpha1.Enforcement) int {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if enforcement == v1alpha1.EnforcementWarn {
+		return x.count[rehearsed]
+	}
+	return x.count[enforced]
+}
+
+func (x *Index) set(p *Policy) {
+	x.delete(p.ref.Name)
+	x.stored[p.ref.Name] = p
+	x.link(p)
+}
+
+func (x *Index) delete(name string) {
+	if old := x.stored[name]; old != nil {
+		delete(x.stored, name)
+		x.unlink(old)
+	}
+}
+
+func (x *Index) link(p *Policy) {
+	x.count[p.tier]++
+	for _, pat := range p.patterns {
+		x.root.add(pat, p)
+	}
+	for _, privilege := range p.privileges {
+		x.privileged[privilege].add(p)
+	}
+	if p.defaultHost != "" {
+		x.defaultHosts.add(p)
+	}
+}
+
+func (x *Index) unlink(p *Policy) {
+	x.count[p.tier]--
+	for _, pat := range p.patterns {
+		suffix, wildcard := pat.split()
+		x.root.remove(suffix, wildcard, p)
+	}
+	for _, privilege := range p.privileges {
+		x.privileged[privilege].remove(p)
+	}
+	if p.defaultHost != "" {
+		x.defaultHosts.remove(p)
+	}
+}

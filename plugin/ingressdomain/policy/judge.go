@@ -1,0 +1,137 @@
+package policy
+
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
+)
+
+// maxNames is the number of distinct names and wildcards that an Ingress may use.
+const maxNames = 5000
+
+// Verdict is what the policies say of the uses of one Ingress.
+type Verdict struct {
+	// Violations are in the order of the uses.
+	Violations []Violation
+	// FirstCome are the uses that are allowed only if no other namespace holds
+	// their name.
+	FirstCome []hosts.Use
+	// UsedLabels is set if other namespace labels might have changed the verdict.
+	UsedLabels bool
+}
+
+// Judge judges every use, all against one state of the index.
+func (v View) Judge(namespace Namespace, uses []hosts.Use) Verdict {
+	if use, over := pastLimit(uses); over {
+		return Verdict{Violations: []Violation{{Reason: ReasonTooManyNames, Use: use, Limit: maxNames}}}
+	}
+
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	s := subject{View: v, namespace: namespace}
+	var wildcards wildcardMemo
+	var verdict Verdict
+	for _, use := range uses {
+		var found finding
+		switch use.Kind {
+		case hosts.Name:
+			var standing Standing
+			if standing, found = s.judgeName(use.Value); standing == InPool || standing == Unowned {
+				verdict.FirstCome = append(verdict.FirstCome, use)
+			}
+		case hosts.Wildcard:
+			found = wildcards.judge(&s, use)
+		case hosts.CatchAll:
+			found = s.require(ReasonCatchAllForbidden, v1alpha1.PrivilegeCatchAll)
+		case hosts.DefaultBackend:
+			found = s.require(ReasonDefaultBackendForbidden, v1alpha1.PrivilegeDefaultBackend, v1alpha1.PrivilegeCatchAll)
+		case hosts.RawConfig:
+			found = s.require(ReasonRawConfigForbidden, v1alpha1.PrivilegeRawConfig)
+		}
+		if found.reason != "" {
+			verdict.Violations = append(verdict.Violations, found.violation(use))
+		}
+	}
+	verdict.UsedLabels = s.usedLabels
+	return verdict
+}
+
+// pastLimit returns the use that brings the distinct names above maxNames.
+func pastLimit(uses []hosts.Use) (hosts.Use, bool) {
+	if len(uses) <= maxNames {
+		return hosts.Use{}, false
+	}
+	names := make(sets.Set[string], maxNames+1)
+	for _, use := range uses {
+		if (use.Kind == hosts.Name || use.Kind == hosts.Wildcard) && names.Insert(use.Value).Len() > maxNames {
+			return use, true
+		}
+	}
+	return hosts.Use{}, false
+}
+
+// finding is why a use is refused. The zero finding allows it.
+type finding struct {
+	reason Reason
+	policy *Policy
+}
+
+func (f finding) violation(use hosts.Use) Violation {
+	violation := Violation{Reason: f.reason, Use: use}
+	if f.policy != nil {
+		violation.Policy = f.policy.ref
+	}
+	return violation
+}
+
+func (s *subject) require(otherwise Reason, anyOf ...v1alpha1.Privilege) finding {
+	for _, privilege := range anyOf {
+		if s.through(s.index.privileged[privilege], anyPolicy) {
+			return finding{}
+		}
+	}
+	return finding{reason: otherwise}
+}
+
+// Standing is how a namespace stands toward a name.
+type Standing uint8
+
+// The values of Standing.
+const (
+	// Excluded means that the namespace may not use the name.
+	Excluded Standing = iota
+	// Granted means that it may, whoever else does.
+	Granted
+	// InPool means that it is among the owners of a first-come pattern.
+	InPool
+	// Unowned means that no pattern governs the name, and it is first-come.
+	Unowned
+)
+
+// Standing returns how the namespace stands toward one name.
+func (v View) Standing(namespace Namespace, name string) Standing {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	s := subject{View: v, namespace: namespace}
+	standing, _ := s.judgeName(name)
+	return standing
+}
+
+func (s *subject) judgeName(name string) (Standing, finding) {
+	m := s.governing(name, nil)
+	switch {
+	case m.grants == nil && s.index.unlisted == UnlistedAllow:
+		return Granted, finding{}
+	case m.grants == nil && s.index.unlisted == UnlistedFirstCome:
+		return Unowned, finding{}
+	case m.grants == nil:
+		return Excluded, finding{reason: ReasonHostUnlisted}
+	case !s.owns(m):
+		return Excluded, finding{ReasonHostNotOwned, s.first(m.grants)}
+	case s.firstPool(m.grants) != nil:
+		return InPool, finding{}
+	default:
+		return Granted, finding{}
+	}
+}

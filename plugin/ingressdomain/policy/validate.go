@@ -1,0 +1,111 @@
+package policy
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+)
+
+// The bounds of the CRD schema.
+const (
+	maxListItems     = 1000
+	maxSelectorTerms = 64
+)
+
+// Validate applies the rules of the CRD schema to a policy that may not have come
+// through it.
+func Validate(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList {
+	errs := validateSet(spec.Hosts, path.Child("hosts"), func(host string, at *field.Path) field.ErrorList {
+		if _, err := parsePattern(host); err != nil {
+			return field.ErrorList{field.Invalid(at, host, err.Error())}
+		}
+		return nil
+	})
+	errs = append(errs, validateSet(spec.Namespaces, path.Child("namespaces"), func(name string, at *field.Path) field.ErrorList {
+		if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+			return field.ErrorList{field.Invalid(at, name, problems[0])}
+		}
+		return nil
+	})...)
+	errs = append(errs, validateSelector(spec.NamespaceSelector, path.Child("namespaceSelector"))...)
+	errs = append(errs, validateSet(spec.Privileges, path.Child("privileges"), func(privilege v1alpha1.Privilege, at *field.Path) field.ErrorList {
+		return oneOf(privilege, at, v1alpha1.PrivilegeCatchAll, v1alpha1.PrivilegeDefaultBackend, v1alpha1.PrivilegeRawConfig)
+	})...)
+	if spec.Sharing != "" {
+		errs = append(errs, oneOf(spec.Sharing, path.Child("sharing"), v1alpha1.SharingShared, v1alpha1.SharingFirstCome)...)
+	}
+	if spec.Wildcards != "" {
+		errs = append(errs, oneOf(spec.Wildcards, path.Child("wildcards"),
+			v1alpha1.WildcardsExclusive, v1alpha1.WildcardsTLSOnly, v1alpha1.WildcardsOverlapping, v1alpha1.WildcardsForbidden)...)
+	}
+	if spec.Enforcement != "" {
+		errs = append(errs, oneOf(spec.Enforcement, path.Child("enforcement"), v1alpha1.EnforcementDeny, v1alpha1.EnforcementWarn)...)
+	}
+	if host := spec.DefaultHost; host != "" && (len(host) > validation.DNS1123SubdomainMaxLength || !isName(expand(host, "x", "x"))) {
+		errs = append(errs, field.Invalid(path.Child("defaultHost"), host,
+			`must be a lower-case hostname of at most 253 characters, which may contain "{name}" and "{namespace}"`))
+	}
+	return errs
+}
+
+func validateSet[T ~string](items []T, path *field.Path, validate func(T, *field.Path) field.ErrorList) field.ErrorList {
+	if len(items) > maxListItems {
+		return field.ErrorList{field.TooMany(path, len(items), maxListItems)}
+	}
+	var errs field.ErrorList
+	seen := sets.New[T]()
+	for i, item := range items {
+		if seen.Has(item) {
+			errs = append(errs, field.Duplicate(path.Index(i), item))
+		}
+		seen.Insert(item)
+		errs = append(errs, validate(item, path.Index(i))...)
+	}
+	return errs
+}
+
+func oneOf[T ~string](value T, path *field.Path, valid ...T) field.ErrorList {
+	if slices.Contains(valid, value) {
+		return nil
+	}
+	return field.ErrorList{field.NotSupported(path, value, valid)}
+}
+
+func validateSelector(selector *v1alpha1.NamespaceSelector, path *field.Path) field.ErrorList {
+	if selector == nil {
+		return nil
+	}
+	errs := metavalidation.ValidateLabelSelector(labelSelector(selector), metavalidation.LabelSelectorValidationOptions{}, path)
+	atMost := func(limit, n int, at *field.Path) {
+		if n > limit {
+			errs = append(errs, field.TooMany(at, n, limit))
+		}
+	}
+	atMost(maxSelectorTerms, len(selector.MatchLabels), path.Child("matchLabels"))
+	atMost(maxSelectorTerms, len(selector.MatchExpressions), path.Child("matchExpressions"))
+	for i, requirement := range selector.MatchExpressions {
+		atMost(maxListItems, len(requirement.Values), path.Child("matchExpressions").Index(i).Child("values"))
+	}
+	return errs
+}
+
+func labelSelector(in *v1alpha1.NamespaceSelector) *metav1.LabelSelector {
+	out := &metav1.LabelSelector{MatchLabels: map[string]string{}}
+	for key, value := range in.MatchLabels {
+		out.MatchLabels[key] = string(value)
+	}
+	for _, requirement := range in.MatchExpressions {
+		converted := metav1.LabelSelectorRequirement{Key: requirement.Key, Operator: requirement.Operator}
+		for _, value := range requirement.Values {
+			converted.Values = append(converted.Values, string(value))
+		}
+		out.MatchExpressions = append(out.MatchExpressions, converted)
+	}
+	return out
+}

@@ -1,0 +1,121 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ingressdomain/admission/internal/quote"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
+)
+
+// Reason is the stable code of a violation.
+type Reason string
+
+// The reasons. docs/refusals.md has the remedy for each.
+const (
+	ReasonHostNotOwned            Reason = "HostNotOwned"
+	ReasonHostUnlisted            Reason = "HostUnlisted"
+	ReasonHostClaimed             Reason = "HostClaimed"
+	ReasonHostNotVerified         Reason = "HostNotVerified"
+	ReasonWildcardNotOwned        Reason = "WildcardNotOwned"
+	ReasonWildcardUnlisted        Reason = "WildcardUnlisted"
+	ReasonWildcardForbidden       Reason = "WildcardForbidden"
+	ReasonWildcardOverlaps        Reason = "WildcardOverlaps"
+	ReasonCatchAllForbidden       Reason = "CatchAllForbidden"
+	ReasonDefaultBackendForbidden Reason = "DefaultBackendForbidden"
+	ReasonRawConfigForbidden      Reason = "RawConfigForbidden"
+	ReasonTooManyNames            Reason = "TooManyNames"
+	ReasonTooManyNewClaims        Reason = "TooManyNewClaims"
+	ReasonClaimQuotaExceeded      Reason = "ClaimQuotaExceeded"
+)
+
+// Violation is a use that a namespace may not make.
+type Violation struct {
+	Reason Reason
+	Use    hosts.Use
+
+	// Policy is the policy in the way, and Holder the namespace that holds the
+	// name. Message prints them if set, so clear them for a reader who may not know.
+	Policy Ref
+	Holder string
+
+	// FreesIn is set for a name that is held but unused.
+	FreesIn time.Duration
+	// Limit is the limit that was passed.
+	Limit int
+	// Detail is a further clause, already safe to print.
+	Detail string
+}
+
+// String is the field, the reason and the message, on one line.
+func (v Violation) String() string {
+	return fmt.Sprintf("%s: %s: %s", v.Use.Field(), v.Reason, v.Message())
+}
+
+// Message gives the value, what is wrong with it, and what to do, on one line.
+func (v Violation) Message() string {
+	problem, remedy := v.explain()
+	var message strings.Builder
+	if v.Use.Value != "" {
+		message.WriteString(quote.Text(v.Use.Value) + " ")
+	}
+	message.WriteString(problem)
+	if v.Policy.Name != "" {
+		message.WriteString(" (" + v.Policy.String() + ")")
+	}
+	if v.Detail != "" {
+		message.WriteString(", and " + v.Detail)
+	}
+	message.WriteString("; " + remedy)
+	return message.String()
+}
+
+func (v Violation) explain() (problem, remedy string) {
+	const ask = "ask a cluster administrator "
+	switch v.Reason {
+	case ReasonHostNotOwned:
+		return "is reserved, and this namespace is not among its owners", "use a host of your own, or " + ask + "to add the namespace to the host's DomainPolicy"
+	case ReasonHostUnlisted:
+		return "is not listed in any DomainPolicy", ask + "for one that gives it to this namespace"
+	case ReasonHostClaimed:
+		return v.explainClaim(), "choose another host, or " + ask + "to hand it over with a DomainPolicy"
+	case ReasonHostNotVerified:
+		return "was not verified for this namespace", "register the domain with the cluster's provider first"
+	case ReasonWildcardNotOwned:
+		return "covers reserved names, and this namespace is not among their owners", "list your own hosts one by one"
+	case ReasonWildcardUnlisted:
+		return "is a wildcard that no DomainPolicy covers", "list the hosts one by one, or " + ask + "for a policy with this pattern"
+	case ReasonWildcardForbidden:
+		return "is a wildcard, which its policy forbids", "list the hosts one by one"
+	case ReasonWildcardOverlaps:
+		return "covers names that other namespaces own or may claim", "list the hosts one by one, or " + ask + "for wildcards: TLSOnly or Overlapping"
+	case ReasonCatchAllForbidden:
+		return "with no host, this can receive requests for any host", "use rules that each have a host, or " + ask + "for the CatchAll privilege"
+	case ReasonDefaultBackendForbidden:
+		return "some controllers send other hosts' requests to a default backend", `use a "/" path on your own host, or ` + ask + "for the DefaultBackend privilege"
+	case ReasonRawConfigForbidden:
+		return "is not a plain list of hostnames, so it could reach any host", "remove it, or " + ask + "for the RawConfig privilege"
+	case ReasonTooManyNames:
+		return fmt.Sprintf("is past the limit of %d distinct names in one Ingress", v.Limit), "split the Ingress"
+	case ReasonTooManyNewClaims:
+		return fmt.Sprintf("is past the limit of %d first-come names added by one request", v.Limit), "add the names in several updates"
+	case ReasonClaimQuotaExceeded:
+		return fmt.Sprintf("is past the limit of %d first-come names in one namespace", v.Limit), "stop using some, or " + ask + "for a DomainPolicy that grants them"
+	default:
+		return "is not allowed", ask + "why"
+	}
+}
+
+func (v Violation) explainClaim() string {
+	holder := "another namespace"
+	if v.Holder != "" {
+		holder = "namespace " + strconv.Quote(v.Holder)
+	}
+	if v.FreesIn == 0 {
+		return "is held by " + holder
+	}
+	wait := max(v.FreesIn.Round(time.Minute), time.Minute)
+	return fmt.Sprintf("is held by %s but unused, and frees in about %s", holder, strings.TrimSuffix(wait.String(), "0s"))
+}
