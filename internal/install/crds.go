@@ -1,0 +1,107 @@
+// Package install puts the plugin's CRDs and its published configuration into a
+// cluster.
+package install
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strconv"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/feed"
+)
+
+// revisionAnnotation orders the versions of a CRD, so that during an upgrade an old
+// server never undoes the schema of a new one.
+const revisionAnnotation = v1alpha1.GroupName + "/revision"
+
+var crdResource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+
+//go:embed crds/*.yaml
+var files embed.FS
+
+// CRDs returns the definitions that this build was generated with. Claims come
+// first, so that they are served by the time policies are.
+func CRDs() []*unstructured.Unstructured {
+	var crds []*unstructured.Unstructured
+	for _, resource := range []schema.GroupVersionResource{v1alpha1.HostClaims, v1alpha1.DomainPolicies} {
+		data, err := files.ReadFile("crds/" + resource.Group + "_" + resource.Resource + ".yaml")
+		utilruntime.Must(err)
+		crd := &unstructured.Unstructured{}
+		utilruntime.Must(yaml.Unmarshal(data, crd))
+		crds = append(crds, crd)
+	}
+	return crds
+}
+
+func ensureCRDs(ctx context.Context, client dynamic.Interface) error {
+	for _, crd := range CRDs() {
+		if err := ensureCRD(ctx, client.Resource(crdResource), crd); err != nil {
+			return fmt.Errorf("installing %s: %w", crd.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// ensureCRD only reads when the stored CRD is current, which is all that a webhook
+// is allowed to do.
+func ensureCRD(ctx context.Context, client dynamic.ResourceInterface, crd *unstructured.Unstructured) error {
+	stored, err := client.Get(ctx, crd.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = client.Create(ctx, crd, metav1.CreateOptions{FieldManager: fieldManager})
+		return err
+	}
+	if err != nil || revision(stored) >= revision(crd) {
+		return err
+	}
+	// Labels, finalizers and other annotations are the operator's.
+	stored.Object["spec"] = crd.Object["spec"]
+	if err := unstructured.SetNestedField(stored.Object, crd.GetAnnotations()[revisionAnnotation], "metadata", "annotations", revisionAnnotation); err != nil {
+		return err
+	}
+	_, err = client.Update(ctx, stored, metav1.UpdateOptions{FieldManager: fieldManager})
+	return err
+}
+
+func revision(crd *unstructured.Unstructured) int {
+	n, _ := strconv.Atoi(crd.GetAnnotations()[revisionAnnotation]) // With none, it is the oldest.
+	return n
+}
+
+// Served returns a check, by a consistent read, that the CRD of a resource is
+// established and not terminating.
+func Served(client dynamic.Interface, resource schema.GroupVersionResource) func(context.Context) error {
+	name := resource.GroupResource().String()
+	gone := fmt.Errorf("the CustomResourceDefinition %s is %w", name, feed.ErrGone)
+	return func(ctx context.Context) error {
+		stored, err := client.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return gone
+		} else if err != nil {
+			return err
+		}
+		if stored.GetDeletionTimestamp() != nil {
+			return gone
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &crd); err != nil {
+			return err
+		}
+		if !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+			return fmt.Errorf("the CustomResourceDefinition %s is not established", name)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,64 @@
+package install
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
+)
+
+// Where the configuration is published for the command-line tool.
+const (
+	ConfigMapNamespace = metav1.NamespaceSystem
+	ConfigMapName      = "ingressdomain"
+	ConfigMapKey       = "config.yaml"
+)
+
+const (
+	fieldManager = "ingressdomain"
+	// quietPeriod is how long failures are expected: the server is still starting.
+	quietPeriod = 30 * time.Second
+)
+
+// Run installs or upgrades the CRDs and publishes the configuration. It retries each
+// until it succeeds or ctx ends.
+//
+// It does not put back a CRD that is deleted later. The policies went with it, and
+// an empty CRD in its place would free their names.
+func Run(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, cfg *config.Configuration) {
+	var steps sync.WaitGroup
+	steps.Go(func() { persist(ctx, func() error { return ensureCRDs(ctx, dynamicClient) }) })
+	steps.Go(func() { persist(ctx, func() error { return publish(ctx, client, cfg) }) })
+	steps.Wait()
+}
+
+func persist(ctx context.Context, step func() error) {
+	start := time.Now()
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.2, Jitter: 0.2, Steps: 100, Cap: 30 * time.Second}
+	_ = backoff.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		err := step()
+		if err != nil && time.Since(start) > quietPeriod {
+			utilruntime.HandleErrorWithContext(ctx, err, "IngressDomain could not finish installing, and will retry")
+		}
+		return err == nil, nil
+	})
+}
+
+func publish(ctx context.Context, client kubernetes.Interface, cfg *config.Configuration) error {
+	data, err := yaml.Marshal(cfg)
+	if err != nil {
+		return err
+	}
+	configMap := corev1apply.ConfigMap(ConfigMapName, ConfigMapNamespace).WithData(map[string]string{ConfigMapKey: string(data)})
+	_, err = client.CoreV1().ConfigMaps(ConfigMapNamespace).Apply(ctx, configMap, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	return err
+}

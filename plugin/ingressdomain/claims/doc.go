@@ -1,0 +1,23 @@
+// Package claims gives each first-come name to one namespace.
+//
+// The invariant: while a name stays first-come and nobody edits its claim, two
+// namespaces are never both admitted to it, through any number of API servers.
+//
+// It holds because of three rules.
+//
+//  1. A request that adds a name is admitted only after a write, made since the
+//     request began, has left the name's HostClaim with the request's namespace. That
+//     write is an atomic create or a compare-and-swap. A cache may refuse, but never
+//     admits.
+//  2. A claim is deleted only by a sweeper that has seen one resourceVersion of it
+//     for at least a minute by its own clock, and then found by a consistent read that
+//     the namespace does not use the name. Every request that relied on that version
+//     has ended by then, since a write request lives for 34 seconds at most, so the
+//     read shows what it stored. A later request changes the version, and the
+//     deletion's precondition fails.
+//  3. A claim passes to another namespace only if consistent reads, made after that
+//     version of the claim was seen, show that its namespace is not in the name's pool.
+//
+// A name with no claim is held by the oldest stored Ingress that uses it. This covers
+// Ingresses that are older than the plugin until the sweeper backfills their claims.
+package claims

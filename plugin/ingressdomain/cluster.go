@@ -1,0 +1,118 @@
+package ingressdomain
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/ingressdomain/admission/internal/install"
+	"github.com/ingressdomain/admission/internal/verdict"
+	"github.com/ingressdomain/admission/plugin"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/claims"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/source"
+)
+
+var errNamespacesNotSynced = fmt.Errorf("namespaces are %w", plugin.ErrNotSynced)
+
+// cluster is the plugin's source, and what that provides: everything that is kept
+// up to date in the background.
+type cluster struct {
+	*verdict.Judge
+	deps     plugin.Dependencies
+	policies *source.Source
+	keeper   *claims.Keeper
+
+	namespaces       corelisters.NamespaceLister
+	namespacesSynced cache.DoneChecker
+}
+
+var (
+	_ plugin.Source[*cluster] = &cluster{}
+	_ claims.Policies         = &cluster{}
+)
+
+func newCluster(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.Verifier) *cluster {
+	namespaces := deps.Informers.Core().V1().Namespaces()
+	c := &cluster{
+		deps:             deps,
+		policies:         source.New(deps.DynamicClient, cfg),
+		namespaces:       namespaces.Lister(),
+		namespacesSynced: namespaces.Informer().HasSyncedChecker(),
+	}
+	index, _ := c.policies.Current() // It has not started.
+	c.Judge = verdict.New(cfg, index, c.cachedLabels)
+	c.keeper = claims.NewKeeper(c.Table, c, verifier, deps.Client, deps.DynamicClient)
+	return c
+}
+
+func (c *cluster) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { install.Run(ctx, c.deps.Client, c.deps.DynamicClient, c.Config) })
+	running.Go(func() { c.policies.Run(ctx) })
+	running.Go(func() { c.keeper.Run(ctx) })
+	running.Go(func() { c.reportState(ctx) })
+	running.Go(func() { c.reportViolations(ctx) })
+	running.Wait()
+}
+
+// Current returns the cluster even with an error, for the writes of policies.
+func (c *cluster) Current() (*cluster, error) { return c, c.Ready() }
+
+// Ready leaves out the keeper, which only first-come names need.
+func (c *cluster) Ready() error {
+	if _, err := c.policies.Current(); err != nil {
+		return err
+	}
+	if !cache.IsDone(c.namespacesSynced) {
+		return errNamespacesNotSynced
+	}
+	return nil
+}
+
+func (c *cluster) Standing(namespace, host string) policy.Standing {
+	return c.Index.Enforced().Standing(c.Namespace(namespace), host)
+}
+
+func (c *cluster) Live(ctx context.Context) (claims.LiveStandings, error) {
+	index, err := c.policies.Live(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing policies: %w", err)
+	}
+	read := map[string]policy.Namespace{}
+	return func(ctx context.Context, name, host string) (policy.Standing, error) {
+		namespace, known := read[name]
+		if !known {
+			if namespace, err = c.liveNamespace(ctx, name); err != nil {
+				return policy.Excluded, err
+			}
+			read[name] = namespace
+		}
+		return index.Enforced().Standing(namespace, host), nil
+	}, nil
+}
+
+func (c *cluster) cachedLabels(name string) (labels.Set, bool) {
+	namespace, err := c.namespaces.Get(name)
+	if err != nil {
+		return nil, false
+	}
+	return namespace.Labels, true
+}
+
+func (c *cluster) liveNamespace(ctx context.Context, name string) (policy.Namespace, error) {
+	namespace, err := c.deps.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return policy.Namespace{Name: name}, nil
+	} else if err != nil {
+		return policy.Namespace{}, fmt.Errorf("reading namespace %s: %w", name, err)
+	}
+	return policy.Namespace{Name: name, Labels: namespace.Labels}, nil
+}

@@ -1,0 +1,88 @@
+// Package ingressdomain is an admission plugin that gives every hostname in an
+// Ingress an owner.
+//
+// Register adds it to an API server's plugins. It belongs just before ResourceQuota
+// in the order: like quota it writes, so every other plugin should have had its say.
+package ingressdomain
+
+import (
+	"errors"
+	"io"
+
+	"k8s.io/apiserver/pkg/admission"
+	webhookinit "k8s.io/apiserver/pkg/admission/plugin/webhook/initializer"
+	"k8s.io/apiserver/pkg/util/webhook"
+
+	"github.com/ingressdomain/admission/internal/metrics"
+	"github.com/ingressdomain/admission/plugin"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/claims"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
+)
+
+// PluginName is the name for --enable-admission-plugins.
+const PluginName = "IngressDomain"
+
+// Register registers the plugin.
+func Register(plugins *admission.Plugins) {
+	plugins.Register(PluginName, func(r io.Reader) (admission.Interface, error) {
+		cfg, err := config.Load(r)
+		if err != nil {
+			return nil, err
+		}
+		return newPlugin(cfg), nil
+	})
+}
+
+// ingressDomain adds to the generic plugin what the claim verifier needs.
+type ingressDomain struct {
+	*plugin.Plugin[*cluster]
+
+	config      *config.Configuration
+	services    webhook.ServiceResolver
+	credentials webhook.AuthenticationInfoResolverWrapper
+}
+
+var (
+	_ webhookinit.WantsServiceResolver                   = &ingressDomain{}
+	_ webhookinit.WantsAuthenticationInfoResolverWrapper = &ingressDomain{}
+)
+
+func newPlugin(cfg *config.Configuration) *ingressDomain {
+	metrics.Register()
+	p := &ingressDomain{config: cfg}
+	// Deletes are never refused. They are handled to see policies go.
+	p.Plugin = plugin.New(admission.NewHandler(admission.Create, admission.Update, admission.Delete), p.newSource, p.newDispatcher)
+	return p
+}
+
+func (p *ingressDomain) SetServiceResolver(services webhook.ServiceResolver) {
+	p.services = services
+}
+
+func (p *ingressDomain) SetAuthenticationInfoResolverWrapper(wrapper webhook.AuthenticationInfoResolverWrapper) {
+	p.credentials = wrapper
+}
+
+func (p *ingressDomain) newSource(deps plugin.Dependencies) (plugin.Source[*cluster], error) {
+	verifier, err := p.newVerifier()
+	if err != nil {
+		return nil, err
+	}
+	return newCluster(p.config, deps, verifier), nil
+}
+
+func (p *ingressDomain) newVerifier() (*claims.Verifier, error) {
+	switch {
+	case p.config.Claims.Verifier == nil:
+		return nil, nil
+	case p.services == nil:
+		return nil, errors.New("missing service resolver, which claims.verifier needs")
+	case p.credentials == nil:
+		return nil, errors.New("missing authentication info resolver wrapper, which claims.verifier needs")
+	}
+	return claims.NewVerifier(p.config.Claims.Verifier, p.services, p.credentials)
+}
+
+func (p *ingressDomain) newDispatcher(deps plugin.Dependencies) (plugin.Dispatcher[*cluster], error) {
+	return newDispatcher(p.config, deps.Authorizer), nil
+}
