@@ -6,11 +6,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/yaml"
 
 	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
@@ -47,7 +47,7 @@ func persist(ctx context.Context, step func() error) {
 	_ = backoff.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		err := step()
 		if err != nil && time.Since(start) > quietPeriod {
-			utilruntime.HandleErrorWithContext(ctx, err, "IngressDomain could not finish installing, and will retry")
+			klog.FromContext(ctx).Error(err, "IngressDomain could not finish installing, and will retry")
 		}
 		return err == nil, nil
 	})

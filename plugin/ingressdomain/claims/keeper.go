@@ -7,10 +7,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/feed"
@@ -78,7 +78,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	running.Go(func() { k.claims.Run(ctx) })
 	wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
 		if err := k.sweep(ctx); err != nil && ctx.Err() == nil {
-			utilruntime.HandleErrorWithContext(ctx, err, "IngressDomain could not sweep claims, and will retry")
+			klog.FromContext(ctx).Error(err, "IngressDomain could not sweep claims, and will retry")
 		}
 	}, sweepPeriod, 0.2, true)
 	running.Wait()

@@ -1,0 +1,71 @@
+package ingressdomain
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+)
+
+// The keys are spelt out here, apart from the table, so that a slip in one shows.
+var (
+	hostKeys = []string{
+		"nginx.ingress.kubernetes.io/server-alias",
+		"traefik.ingress.kubernetes.io/router.tls.domains.0.main",
+		"traefik.ingress.kubernetes.io/router.tls.domains.0.sans",
+		"haproxy-ingress.github.io/server-alias", "ingress.kubernetes.io/server-alias",
+		"haproxy-ingress.github.io/redirect-from", "ingress.kubernetes.io/redirect-from",
+		"konghq.com/host-aliases", "konghq.com/snis",
+		"appgw.ingress.kubernetes.io/hostname-extension",
+		"external-dns.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/hostname",
+		"external-dns.kubernetes.io/cloudflare-custom-hostname", "external-dns.alpha.kubernetes.io/cloudflare-custom-hostname",
+		"cert-manager.io/common-name", "cert-manager.io/alt-names", "cert-manager.io/ip-sans",
+	}
+	rawKeys = []string{
+		"nginx.ingress.kubernetes.io/server-snippet", "nginx.ingress.kubernetes.io/configuration-snippet",
+		"nginx.ingress.kubernetes.io/auth-snippet", "nginx.ingress.kubernetes.io/stream-snippet",
+		"nginx.ingress.kubernetes.io/modsecurity-snippet",
+		"traefik.ingress.kubernetes.io/router.pathmatcher",
+		"nginx.org/server-snippets", "nginx.org/location-snippets",
+		"haproxy-ingress.github.io/server-alias-regex", "ingress.kubernetes.io/server-alias-regex",
+		"haproxy-ingress.github.io/redirect-from-regex", "ingress.kubernetes.io/redirect-from-regex",
+		"haproxy-ingress.github.io/config-backend", "ingress.kubernetes.io/config-backend",
+		"haproxy-ingress.github.io/config-backend-early", "ingress.kubernetes.io/config-backend-early",
+		"haproxy-ingress.github.io/config-backend-late", "ingress.kubernetes.io/config-backend-late",
+		"haproxy-ingress.github.io/config-tcp-service", "ingress.kubernetes.io/config-tcp-service",
+		"haproxy.org/backend-config-snippet", "haproxy.com/backend-config-snippet", "ingress.kubernetes.io/backend-config-snippet", "backend-config-snippet",
+		"haproxy.org/route-acl", "haproxy.com/route-acl", "ingress.kubernetes.io/route-acl", "route-acl",
+	}
+)
+
+func TestEveryAnnotationIsJudged(t *testing.T) {
+	h := started(t, "{unlistedHosts: Allow, annotations: {hosts: [example.com/hosts], rawConfig: [example.com/raw]}}", owns("a", "privileges: [RawConfig]"),
+		fixture.RawPolicy("twin", "hosts: [www.shared.test], namespaces: [a]"))
+	check := func(key, value, reason string) {
+		t.Run(key, func(t *testing.T) {
+			h.create("a", fixture.Hosts("shared.test"), fixture.Annotation(key, value)).expect(t, admitted)
+			if err := h.create("b", fixture.Hosts("shared.test"), fixture.Annotation(key, value)).expect(t, reason).err; !strings.Contains(err.Error(), "metadata.annotations["+key+"]") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	for _, key := range append(hostKeys, "example.com/hosts") {
+		check(key, "A.test.", "HostNotOwned")
+	}
+	for _, key := range append(rawKeys, "example.com/raw") {
+		check(key, "shared.test", "RawConfigForbidden")
+	}
+	check("nginx.ingress.kubernetes.io/from-to-www-redirect", "true", "HostNotOwned")
+	check("alb.ingress.kubernetes.io/conditions.web", `[{"field": "host-header", "hostHeaderConfig": {"values": ["a.test"]}}]`, "HostNotOwned")
+}
+
+func TestEveryAnnotationIsDocumented(t *testing.T) {
+	page, err := os.ReadFile(fixture.Root("docs", "annotations.md"))
+	fixture.Must(t, err)
+	for _, key := range append(hostKeys, rawKeys...) {
+		if name := strings.Replace(key[strings.Index(key, "/")+1:], ".0.", ".<n>.", 1); !strings.Contains(string(page), "`"+name+"`") {
+			t.Errorf("docs/annotations.md lacks %s", name)
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package claims
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
+)
+
+// world is a cluster in memory: a store, and the watch events that it has sent.
+// Names under pool.test are in a pool of every namespace but "outsider", names under
+// shared.test are granted, and the rest are unlisted.
+type world struct {
+	config    *config.Configuration
+	clock     *clocktesting.FakePassiveClock
+	version   int
+	claims    map[string]*Claim
+	ingresses map[types.NamespacedName]*Ingress
+	gone      sets.Set[string] // Namespaces.
+	writes    int
+
+	claimEvents, ingressEvents []func(*Table)
+
+	// beforeCall can delay a call of the store, or fail it.
+	beforeCall func(context.Context) error
+	// These break the store's contract, to show that the simulation would notice.
+	skipRenewal, skipPrecondition bool
+}
+
+func newWorld(t testing.TB, configuration string) *world {
+	cfg, err := config.Load(strings.NewReader(configuration))
+	fixture.Must(t, err)
+	return &world{
+		config:     cfg,
+		clock:      clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)),
+		claims:     map[string]*Claim{},
+		ingresses:  map[types.NamespacedName]*Ingress{},
+		gone:       sets.New[string](),
+		beforeCall: func(context.Context) error { return nil },
+	}
+}
+
+func (w *world) pass(d time.Duration) { w.clock.SetTime(w.clock.Now().Add(d)) }
+
+func (w *world) ingress(namespace, name string, names ...string) *Ingress {
+	ing := fixture.Ingress(namespace, name, fixture.Hosts(names...))
+	ing.CreationTimestamp = metav1.NewTime(w.clock.Now())
+	return Digest(hosts.Reader{}, ing)
+}
+
+func (w *world) put(ing *Ingress) *Ingress {
+	w.ingresses[ing.NamespacedName] = ing
+	w.ingressEvents = append(w.ingressEvents, func(t *Table) { t.SetIngress(ing) })
+	return ing
+}
+
+func (w *world) remove(ing *Ingress) {
+	delete(w.ingresses, ing.NamespacedName)
+	w.ingressEvents = append(w.ingressEvents, func(t *Table) { t.deleteIngress(ing) })
+}
+
+func (w *world) sortedIngresses() []*Ingress {
+	return slices.SortedFunc(maps.Values(w.ingresses), byAge)
+}
+
+func (w *world) putClaim(host, namespace string) {
+	w.version++
+	w.writes++
+	claim := &Claim{Host: host, Namespace: namespace, resourceVersion: strconv.Itoa(w.version)}
+	w.claims[host] = claim
+	w.claimEvents = append(w.claimEvents, func(t *Table) { t.SetClaim(claim) })
+}
+
+// holders renders the claims as "host=namespace", sorted.
+func (w *world) holders() string {
+	var all []string
+	for _, host := range slices.Sorted(maps.Keys(w.claims)) {
+		all = append(all, host+"="+w.claims[host].Namespace)
+	}
+	return strings.Join(all, " ")
+}
+
+func (w *world) get(ctx context.Context, host string) (*Claim, error) {
+	err := w.beforeCall(ctx)
+	return w.claims[host], err
+}
+
+func (w *world) create(ctx context.Context, host, namespace string) error {
+	return w.swap(ctx, &Claim{Host: host}, namespace)
+}
+
+func (w *world) swap(ctx context.Context, current *Claim, namespace string) error {
+	if w.skipRenewal && current.Namespace == namespace {
+		return nil
+	}
+	if err := w.beforeCall(ctx); err != nil {
+		return err
+	}
+	if !current.sameVersion(cmp.Or(w.claims[current.Host], &Claim{})) {
+		return errStale
+	}
+	w.putClaim(current.Host, namespace)
+	return nil
+}
+
+func (w *world) delete(ctx context.Context, current *Claim) error {
+	if err := w.beforeCall(ctx); err != nil {
+		return err
+	}
+	if !w.skipPrecondition && !current.sameVersion(w.claims[current.Host]) {
+		return errStale
+	}
+	w.writes++
+	delete(w.claims, current.Host)
+	w.claimEvents = append(w.claimEvents, func(t *Table) { t.deleteClaim(current) })
+	return nil
+}
+
+func (w *world) namesInUse(ctx context.Context, namespace string) (sets.Set[string], error) {
+	err := w.beforeCall(ctx)
+	names := sets.New[string]()
+	for _, ing := range w.ingresses {
+		for _, use := range ing.Uses {
+			if ing.Namespace == namespace {
+				names.Insert(use.Value)
+			}
+		}
+	}
+	return names, err
+}
+
+func trueStanding(namespace, host string) policy.Standing {
+	switch {
+	case strings.HasSuffix(host, ".shared.test"):
+		return policy.Granted
+	case !strings.HasSuffix(host, ".pool.test"):
+		return policy.Unowned
+	case namespace == "outsider":
+		return policy.Excluded
+	default:
+		return policy.InPool
+	}
+}
+
+// server is a keeper whose caches move only when a test says so.
+type server struct {
+	*Keeper
+	world                     *world
+	claimsSeen, ingressesSeen int
+	// unseenOwner is a namespace that this server does not yet know to be in the pool.
+	unseenOwner string
+	// trustCaches breaks rule 3.
+	trustCaches bool
+}
+
+type stubWatcher struct{ err error }
+
+func (stubWatcher) Run(context.Context) {}
+func (s stubWatcher) Err() error        { return s.err }
+
+func (w *world) newServer() *server {
+	table := NewTable(w.config, func(namespace string) bool { return !w.gone.Has(namespace) })
+	table.clock = w.clock
+	s := &server{world: w}
+	s.Keeper = &Keeper{table: table, store: w, policies: s, ingresses: stubWatcher{}, claims: stubWatcher{}}
+	s.relist()
+	return s
+}
+
+func (s *server) relist() {
+	s.table.replaceClaims(slices.Collect(maps.Values(s.world.claims)))
+	s.table.replaceIngresses(s.world.sortedIngresses())
+	s.claimsSeen, s.ingressesSeen = len(s.world.claimEvents), len(s.world.ingressEvents)
+}
+
+func (s *server) deliver(claims, ingresses int) {
+	for ; claims > 0 && s.claimsSeen < len(s.world.claimEvents); claims-- {
+		s.world.claimEvents[s.claimsSeen](s.table)
+		s.claimsSeen++
+	}
+	for ; ingresses > 0 && s.ingressesSeen < len(s.world.ingressEvents); ingresses-- {
+		s.world.ingressEvents[s.ingressesSeen](s.table)
+		s.ingressesSeen++
+	}
+}
+
+func (s *server) catchUp() { s.deliver(len(s.world.claimEvents), len(s.world.ingressEvents)) }
+
+func (s *server) Ready() error { return nil }
+
+func (s *server) Standing(namespace, host string) policy.Standing {
+	standing := trueStanding(namespace, host)
+	if standing == policy.InPool && namespace == s.unseenOwner {
+		return policy.Excluded
+	}
+	return standing
+}
+
+func (s *server) Live(ctx context.Context) (LiveStandings, error) {
+	return func(_ context.Context, namespace, host string) (policy.Standing, error) {
+		if s.trustCaches {
+			return s.Standing(namespace, host), nil
+		}
+		return trueStanding(namespace, host), nil
+	}, s.world.beforeCall(ctx)
+}

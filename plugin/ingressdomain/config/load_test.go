@@ -1,0 +1,96 @@
+package config
+
+import (
+	"bytes"
+	"reflect"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+)
+
+const header = "apiVersion: config.ingressdomain.dev/v1alpha1\nkind: IngressDomainConfiguration\n"
+
+func TestDefaults(t *testing.T) {
+	const want = "apiVersion: config.ingressdomain.dev/v1alpha1\nclaims:\n  hold: 1h0m0s\n  maxPerNamespace: 10000\n" +
+		"enforcement: Deny\nkind: IngressDomainConfiguration\nunlistedHosts: FirstCome\n"
+	for _, text := range []string{"", "# nothing\n", header, header + "claims:\n"} {
+		cfg, err := Load(strings.NewReader(text))
+		fixture.Must(t, err)
+		if got, _ := yaml.Marshal(cfg); string(got) != want {
+			t.Errorf("%q gives\n%s", text, got)
+		}
+	}
+}
+
+func TestAFileAsPeopleSaveIt(t *testing.T) {
+	const clean = header + `unlistedHosts: Deny
+policies:
+- metadata: {name: shop}
+  spec: {hosts: [shop.test], namespaceSelector: {}}
+claims:
+  hold: 90s
+  verifier: {service: {namespace: dns, name: registry}}
+`
+	want, err := Load(strings.NewReader(clean))
+	fixture.Must(t, err)
+	if verifier := want.Claims.Verifier; verifier.Service.Port != 443 || verifier.Timeout.Seconds() != 5 || want.Policies[0].Spec.NamespaceSelector == nil {
+		t.Fatalf("got %+v", want)
+	}
+	published, err := yaml.Marshal(want)
+	fixture.Must(t, err)
+	asJSON, err := yaml.YAMLToJSON([]byte(clean))
+	fixture.Must(t, err)
+
+	for name, data := range map[string][]byte{
+		"as published":       published,
+		"as JSON":            asJSON,
+		"with CRLF":          []byte(strings.ReplaceAll(clean, "\n", "\r\n")),
+		"with a BOM":         []byte("\ufeff" + clean),
+		"between separators": []byte("# comment\n---\n" + clean + "---\n"),
+	} {
+		if got, err := Load(bytes.NewReader(data)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestErrorsNameTheField(t *testing.T) {
+	for text, want := range map[string]string{
+		"kind: AdmissionConfiguration":         "kind: Unsupported value",
+		"apiVersion: v2":                       "apiVersion: Unsupported value",
+		"unlistedHost: Deny":                   `unknown field "unlistedHost"`,
+		"UnlistedHosts: Deny":                  `unknown field "UnlistedHosts"`,
+		"unlistedHosts: deny":                  "unlistedHosts: Unsupported value",
+		"enforcement: Deny\nenforcement: Warn": `"enforcement" already set`,
+		"enforcement: Audit":                   "enforcement: Unsupported value",
+		"enforcement: Deny\n---\nkind: Other":  "second document",
+		"exemptNamespaces: kube-system":        "exemptNamespaces of type",
+		`exemptNamespaces: [ok, "kube-*"]`:     "exemptNamespaces[1]",
+		`annotations: {hosts: ["a b"]}`:        "annotations.hosts[0]",
+		`annotations: {rawConfig: [""]}`:       "annotations.rawConfig[0]",
+		"claims: {hold: 59s}":                  "claims.hold",
+		"claims: {hold: 0s}":                   "claims.hold",
+		"claims: {hold: 1 day}":                "claims.hold",
+		"claims: {hold: 3600}":                 "claims.hold",
+		"claims: {maxPerNamespace: 0}":         "claims.maxPerNamespace",
+		"claims: {verifier: {}}":               "claims.verifier: Required",
+
+		`claims: {verifier: {url: "http://v.test"}}`:                   "claims.verifier.url",
+		`claims: {verifier: {service: {name: v}}}`:                     "claims.verifier.service.namespace",
+		`claims: {verifier: {url: "https://v.test", timeout: 1m}}`:     "claims.verifier.timeout",
+		`claims: {verifier: {url: "https://v.test", caBundle: "---"}}`: "claims.verifier.caBundle",
+		`claims: {verifier: {url: "https://v.test", caBundle: YWJj}}`:  "claims.verifier.caBundle",
+		"policies: [{spec: {}}]":                                       "policies[0].metadata.name: Required",
+		"policies: [{metadata: {name: a}}, {metadata: {name: a}}]":     "policies[1].metadata.name: Duplicate",
+		"policies: [{kind: Ingress, metadata: {name: a}}]":             "policies[0].kind",
+		"policies: [{metadata: {name: a}, spec: {host: [a.test]}}]":    `unknown field "policies[0].spec.host"`,
+		"policies: [{metadata: {name: a}, spec: {hosts: [A.test]}}]":   "policies[0].spec.hosts[0]",
+	} {
+		if _, err := Load(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
