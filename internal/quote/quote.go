@@ -1,7 +1,12 @@
 // Package quote makes tenants' text safe to put in a message, header or log.
 package quote
 
-import "strconv"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
 
 // limit lets the longest wildcard host through whole.
 const limit = 255
@@ -17,4 +22,27 @@ func Text(s string) string {
 		}
 	}
 	return strconv.QuoteToASCII(s)
+}
+
+// Some joins the first few items, and counts the rest.
+func Some(items []string) string {
+	const few = 8
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+}
+
+// Line escapes what could end a line or steer a terminal, and leaves all else. It is
+// for file names, and for messages of libraries that repeat their input.
+func Line(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
 }

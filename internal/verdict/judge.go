@@ -3,10 +3,12 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -112,4 +114,9 @@ func (j *Judge) ExplainHostless(namespace policy.Namespace, name string, violati
 			violations[i].Detail = *obstacle
 		}
 	}
+}
+
+// CompareNames orders Ingresses for a report.
+func CompareNames(a, b types.NamespacedName) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }

@@ -1,7 +1,6 @@
 package ingressdomain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -93,9 +92,7 @@ func (c *cluster) preview(ctx context.Context, draft *policy.Policy, reach *poli
 			}
 		}
 	})
-	slices.SortFunc(result.broken, func(a, b brokenIngress) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(result.broken, func(a, b brokenIngress) int { return verdict.CompareNames(a.NamespacedName, b.NamespacedName) })
 	return result
 }
 

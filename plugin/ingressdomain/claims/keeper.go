@@ -64,7 +64,7 @@ func NewKeeper(table *Table, policies Policies, verifier *Verifier, client kuber
 		}),
 		claims: feed.New(claimClient, &unstructured.Unstructured{}, feed.Options[*unstructured.Unstructured, *Claim]{
 			Name:   v1alpha1.HostClaims.Resource,
-			Digest: digestClaim,
+			Digest: DigestClaim,
 			Sink:   feed.Sink[*Claim]{Replace: table.replaceClaims, Set: table.SetClaim, Delete: table.deleteClaim},
 			Served: install.Served(dynamicClient, v1alpha1.HostClaims),
 		}),

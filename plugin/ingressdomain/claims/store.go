@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 	networkingclient "k8s.io/client-go/kubernetes/typed/networking/v1"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/feed"
 	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
 )
 
@@ -43,9 +43,10 @@ type apiStore struct {
 	reader    hosts.Reader
 }
 
-// digestClaim reads a claim with no valid namespace as one that nobody can use. It
+// DigestClaim reduces a HostClaim to what a Table keeps. It
+// reads a claim with no valid namespace as one that nobody can use. It
 // keeps its name from everyone until it is released.
-func digestClaim(object *unstructured.Unstructured) *Claim {
+func DigestClaim(object *unstructured.Unstructured) *Claim {
 	namespace, _, _ := unstructured.NestedString(object.Object, "spec", "namespace")
 	renewals, _, _ := unstructured.NestedInt64(object.Object, "spec", "renewals")
 	return &Claim{
@@ -64,7 +65,7 @@ func (s *apiStore) get(ctx context.Context, host string) (*Claim, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return digestClaim(object), nil
+	return DigestClaim(object), nil
 }
 
 func (s *apiStore) create(ctx context.Context, host, namespace string) error {
@@ -119,16 +120,12 @@ func (s *apiStore) namesInUse(ctx context.Context, namespace string) (sets.Set[s
 	if namespace == metav1.NamespaceAll {
 		return names, nil // The claim is malformed.
 	}
-	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
-		return s.ingresses.Ingresses(namespace).List(ctx, opts)
-	})
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
-		for _, use := range s.reader.Uses(object.(*networkingv1.Ingress)) {
+	err := feed.Each(ctx, s.ingresses.Ingresses(namespace), func(ing *networkingv1.Ingress) {
+		for _, use := range s.reader.Uses(ing) {
 			if use.Kind == hosts.Name {
 				names.Insert(use.Value)
 			}
 		}
-		return nil
 	})
 	return names, err
 }

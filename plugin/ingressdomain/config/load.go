@@ -8,6 +8,8 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -36,7 +38,7 @@ func Load(r io.Reader) (*Configuration, error) {
 }
 
 func decode(r io.Reader, into *Configuration) error {
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(r))
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))))
 	for seen := false; ; {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {

@@ -45,6 +45,9 @@ type Use struct {
 	annotation   string
 }
 
+// IsHost reports whether Value is a name or a wildcard.
+func (u Use) IsHost() bool { return u.Kind == Name || u.Kind == Wildcard }
+
 // InTLS reports whether the use is a host under spec.tls.
 func (u Use) InTLS() bool { return u.place == inTLS }
 

@@ -13,6 +13,7 @@ type grants [tiers]*group
 // group holds the policies of one tier, arranged so that finding a namespace's
 // policies costs only those with selectors. Every list is sorted.
 type group struct {
+	pattern   pattern // Empty unless the group is in the trie.
 	all       []*Policy
 	firstCome []*Policy
 	selecting []*Policy

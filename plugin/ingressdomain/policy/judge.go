@@ -64,7 +64,7 @@ func pastLimit(uses []hosts.Use) (hosts.Use, bool) {
 	}
 	names := make(sets.Set[string], maxNames+1)
 	for _, use := range uses {
-		if (use.Kind == hosts.Name || use.Kind == hosts.Wildcard) && names.Insert(use.Value).Len() > maxNames {
+		if use.IsHost() && names.Insert(use.Value).Len() > maxNames {
 			return use, true
 		}
 	}

@@ -21,7 +21,9 @@ func (n *node) add(pat pattern, p *Policy) {
 		}
 		n = n.children[label]
 	}
-	n.grants(wildcard).add(p)
+	grants := n.grants(wildcard)
+	grants.add(p)
+	grants[p.tier].pattern = pat
 }
 
 // remove undoes add, and prunes the nodes that this leaves empty.

@@ -8,11 +8,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/tools/pager"
 	"k8s.io/klog/v2"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -84,42 +82,14 @@ func (s *Source) Current() (*policy.Index, error) { return s.index, s.feed.Err()
 // rare decision that the lag of a watch must not affect.
 func (s *Source) Live(ctx context.Context) (*policy.Index, error) {
 	index := policy.NewIndex(s.config.UnlistedHosts, s.config.Policies)
-	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
-		return s.client.List(ctx, opts)
-	})
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
-		compiled, _ := Compile(object.(*unstructured.Unstructured)) // The watch reports it.
+	err := feed.Each(ctx, s.client, func(object *unstructured.Unstructured) {
+		compiled, _ := Compile(object) // The watch reports it.
 		index.Set(compiled)
-		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return index, s.served(ctx)
-}
-
-// Compile is policy.Compile for a stored object, whose fields may have any type.
-func Compile(object *unstructured.Unstructured) (*policy.Policy, error) {
-	decoded := &v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: object.GetName()}}
-	spec, _ := object.Object["spec"].(map[string]any)
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &decoded.Spec)
-	if err == nil {
-		return policy.Compile(decoded)
-	}
-
-	enforcement, _ := spec["enforcement"].(string)
-	decoded.Spec = v1alpha1.DomainPolicySpec{Enforcement: v1alpha1.Enforcement(enforcement)}
-	hosts, isList := spec["hosts"].([]any)
-	if !isList {
-		hosts = []any{spec["hosts"]}
-	}
-	for _, host := range hosts {
-		if text, ok := host.(string); ok {
-			decoded.Spec.Hosts = append(decoded.Spec.Hosts, text)
-		}
-	}
-	reserving, _ := policy.Compile(decoded)
-	return reserving, err
 }
 
 func versionOf(object metav1.Object) version {

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ingressdomain/admission/internal/manifest"
+	"github.com/ingressdomain/admission/internal/quote"
+	"github.com/ingressdomain/admission/internal/snapshot"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
+)
+
+var errNoIngress = errors.New("found no Ingress in the input")
+
+func newCheck(s streams) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Judge the Ingresses in files, as the cluster would",
+		Long: `Judge the Ingresses in files, folders or standard input (-) against the
+DomainPolicies and Namespaces found with them. Other kinds are skipped.
+
+It needs no cluster. With --cluster, the cluster's configuration, policies, claims
+and Ingresses count too, and an Ingress that exists there is judged as an update.`,
+		Example: `  ingressdomain check policies/ apps/shop/
+  helm template shop ./chart | ingressdomain check --cluster -n shop -`,
+		Args: takes(cobra.MinimumNArgs(1)),
+	}
+	output := addOutput(cmd, "github")
+	live := cmd.Flags().Bool("cluster", false, "also read the cluster")
+	t := addTarget(cmd, s, "namespace of the Ingresses that name none")
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		state, files, err := t.readForCheck(cmd.Context(), paths, *live)
+		if err != nil {
+			return err
+		}
+		state.Apply(files)
+		ingresses := make([]*networkingv1.Ingress, len(files.Ingresses))
+		for i, located := range files.Ingresses {
+			ingresses[i] = located.Object
+		}
+		results := state.Admit(ingresses)
+
+		if err := s.printChecked(output.value, files, results); err != nil {
+			return err
+		}
+		failure := s.reportErrors(files)
+		if len(results) == 0 {
+			return cmp.Or(failure, errNoIngress)
+		}
+		s.noteIfWarn(state.Config)
+		return cmp.Or(failure, s.conclude(results))
+	}
+	return cmd
+}
+
+func (t *target) readForCheck(ctx context.Context, paths []string, live bool) (*snapshot.Snapshot, *manifest.Set, error) {
+	if !live {
+		return t.offline(paths)
+	}
+	namespace, _, err := t.kubeconfig.Namespace()
+	if err != nil {
+		return nil, nil, err
+	}
+	files := manifest.Read(paths, t.in, cmp.Or(t.namespace, namespace))
+	updated := sets.New[types.NamespacedName]()
+	for _, ing := range files.Ingresses {
+		updated.Insert(types.NamespacedName{Namespace: ing.Object.Namespace, Name: ing.Object.Name})
+	}
+	state, err := t.online(ctx, updated)
+	return state, files, err
+}
+
+// reportErrors prints the faults in files, and returns errReported if there are any.
+func (s streams) reportErrors(files *manifest.Set) error {
+	for _, err := range files.Errors {
+		s.notef("error: %v", err)
+	}
+	if len(files.Errors) > 0 {
+		return errReported
+	}
+	return nil
+}
+
+func (s streams) printChecked(format string, files *manifest.Set, results []snapshot.Result) error {
+	if format == "json" {
+		converted := make([]resultJSON, len(results))
+		for i, result := range results {
+			converted[i] = toJSON(files.Ingresses[i].File(), result)
+		}
+		return writeJSON(s, struct {
+			Results []resultJSON `json:"results"`
+		}{converted})
+	}
+
+	for i, result := range results {
+		at := files.Ingresses[i]
+		eachFinding(result, func(level string, v policy.Violation) {
+			line, text := at.Line(v.Use.Field()), fmt.Sprintf("Ingress %s: %s", result.NamespacedName, v)
+			if format == "github" {
+				s.annotate(level, at.File(), line, text)
+			} else {
+				s.printf("%s:%d: %s: %s\n", quote.Line(at.File()), line, level, text)
+			}
+		})
+	}
+	for _, err := range files.Errors {
+		if located, ok := errors.AsType[*manifest.Error](err); ok && format == "github" {
+			s.annotate("error", located.File, located.Line, located.Err.Error())
+		}
+	}
+	return nil
+}
+
+var (
+	workflowData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	workflowProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// annotate prints a GitHub Actions workflow command.
+func (s streams) annotate(level, file string, line int, text string) {
+	s.printf("::%s file=%s,line=%d,title=IngressDomain::%s\n", level, workflowProperty.Replace(file), line, workflowData.Replace(text))
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/manifest"
+	"github.com/ingressdomain/admission/internal/snapshot"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value string
+	valid []string
+}
+
+func addChoice(cmd *cobra.Command, name, shorthand, value, usage string, valid ...string) *choice {
+	c := &choice{value, valid}
+	cmd.Flags().VarP(c, name, shorthand, usage+": "+strings.Join(valid, ", "))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(valid, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	return c
+}
+
+func addOutput(cmd *cobra.Command, more ...string) *choice {
+	return addChoice(cmd, "output", "o", "text", "output format", append([]string{"text", "json"}, more...)...)
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.valid, value) {
+		return fmt.Errorf("must be one of %s", strings.Join(c.valid, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// target is the cluster and the configuration that a command works on.
+type target struct {
+	streams
+	configFile string
+	namespace  string
+	kubeconfig clientcmd.ClientConfig
+}
+
+// addTarget adds --config and kubectl's flags, and -n if there is a usage for it.
+func addTarget(cmd *cobra.Command, s streams, namespaceUsage string) *target {
+	t := &target{streams: s}
+	flags := cmd.Flags()
+	flags.StringVar(&t.configFile, "config", "", "IngressDomainConfiguration file")
+	if namespaceUsage != "" {
+		flags.StringVarP(&t.namespace, "namespace", "n", "", namespaceUsage)
+		cmd.PreRunE = func(*cobra.Command, []string) error {
+			if t.namespace != "" && len(validation.IsDNS1123Label(t.namespace)) > 0 {
+				return fmt.Errorf("%q is not a namespace name", t.namespace)
+			}
+			return nil
+		}
+	}
+
+	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
+	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "kubeconfig file")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	// An empty name leaves a flag out. Here, --cluster and -n mean something else.
+	names.ContextOverrideFlags.ClusterName.LongName, names.ContextOverrideFlags.Namespace.LongName = "", ""
+	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
+	clientcmd.BindOverrideFlags(overrides, flags, names)
+	t.kubeconfig = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	return t
+}
+
+// loadConfig returns the defaults if there is no file.
+func (s streams) loadConfig(file string) (*config.Configuration, error) {
+	if file == "" {
+		return config.Load(nil)
+	}
+	text, err := manifest.ReadFile(file, s.in)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(bytes.NewReader(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return cfg, nil
+}
+
+// offline returns the snapshot of an empty cluster, and the objects in paths.
+func (t *target) offline(paths []string) (*snapshot.Snapshot, *manifest.Set, error) {
+	cfg, err := t.loadConfig(t.configFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	return snapshot.New(cfg), manifest.Read(paths, t.in, cmp.Or(t.namespace, metav1.NamespaceDefault)), nil
+}
+
+// online reads the cluster. See snapshot.Cluster.Load for updated.
+func (t *target) online(ctx context.Context, updated sets.Set[types.NamespacedName]) (*snapshot.Snapshot, error) {
+	restConfig, err := t.kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := snapshot.Connect(restConfig)
+	if err != nil {
+		return nil, err
+	}
+	var cfg *config.Configuration
+	if t.configFile == "" {
+		if cfg, err = cluster.PublishedConfig(ctx); err != nil {
+			return nil, err
+		} else if cfg == nil {
+			t.notef("note: the plugin has published no configuration in this cluster, so the defaults are assumed")
+		}
+	}
+	if cfg == nil {
+		if cfg, err = t.loadConfig(t.configFile); err != nil {
+			return nil, err
+		}
+	}
+	progress, done := t.progress()
+	defer done()
+	return cluster.Load(ctx, cfg, updated, progress)
+}
+
+// progress counts objects on standard error, if that is a terminal.
+func (s streams) progress() (step, done func()) {
+	if file, ok := s.err.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return func() {}, func() {}
+	}
+	var count atomic.Int64
+	fmt.Fprint(s.err, "Reading the cluster")
+	step = func() {
+		if n := count.Add(1); n%500 == 0 {
+			fmt.Fprintf(s.err, "\rReading the cluster: %d objects", n)
+		}
+	}
+	return step, func() { fmt.Fprint(s.err, "\r\x1b[K") }
+}
+
+func (s streams) noteIfWarn(cfg *config.Configuration) {
+	if cfg.Enforcement == v1alpha1.EnforcementWarn {
+		s.notef("note: the configuration has enforcement: Warn, so the cluster only warns of violations")
+	}
+}

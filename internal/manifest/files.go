@@ -1,0 +1,108 @@
+// Package manifest reads Ingresses, DomainPolicies and Namespaces from files, and
+// remembers where each came from.
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+)
+
+// maxFileSize is several times a dump of 10,000 Ingresses.
+const maxFileSize = 128 << 20
+
+// Located is an object and its place.
+type Located[T any] struct {
+	Object T
+	Position
+}
+
+// Set is what was found. An object with an error is left out, and all else is kept.
+type Set struct {
+	Ingresses  []Located[*networkingv1.Ingress]
+	Policies   []Located[*v1alpha1.DomainPolicy]
+	Namespaces []Located[*corev1.Namespace]
+	Errors     []error
+}
+
+// Read reads files, the manifests below folders, and stdin for "-". An Ingress with
+// no namespace gets namespace.
+func Read(paths []string, stdin io.Reader, namespace string) *Set {
+	set := &Set{}
+	for _, file := range set.expand(paths) {
+		text, err := ReadFile(file, stdin)
+		if err != nil {
+			set.Errors = append(set.Errors, err)
+			continue
+		}
+		set.parse(file, text)
+	}
+	for _, ing := range set.Ingresses {
+		ing.Object.Namespace = cmp.Or(ing.Object.Namespace, namespace)
+	}
+	set.Policies = distinct(set, set.Policies, "DomainPolicy", func(p *v1alpha1.DomainPolicy) v1alpha1.DomainPolicySpec { return p.Spec })
+	set.Namespaces = distinct(set, set.Namespaces, "Namespace", func(n *corev1.Namespace) map[string]string { return n.Labels })
+	return set
+}
+
+func (s *Set) expand(paths []string) []string {
+	var files []string
+	seen := map[string]bool{}
+	add := func(file string) {
+		if clean := filepath.Clean(file); !seen[clean] {
+			seen[clean] = true
+			files = append(files, file)
+		}
+	}
+	for _, root := range paths {
+		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+			add(root)
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				s.Errors = append(s.Errors, fmt.Errorf("%s: %w", root, err))
+			case entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), "."):
+				return fs.SkipDir
+			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+				add(filepath.Join(root, path))
+			}
+			return nil
+		})
+	}
+	return files
+}
+
+// ReadFile returns a file, or stdin for "-", as UTF-8 with no byte-order mark.
+func ReadFile(file string, stdin io.Reader) ([]byte, error) {
+	if file != "-" {
+		opened, err := os.Open(file)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = opened.Close() }()
+		stdin = opened
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if len(text) > maxFileSize {
+		err = errors.New("the file is larger than 128 MiB; split it")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return text, nil
+}
