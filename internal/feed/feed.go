@@ -179,7 +179,7 @@ func (f *Feed) Run(ctx context.Context) {
 		if !errors.Is(err, ErrGone) {
 			f.state.Store(&f.syncing)
 		} else if everSynced {
-			err = fmt.Errorf("%w, and a cluster administrator must restore it", err)
+			err = fmt.Errorf("%w, and a cluster administrator must restore it and its objects", err)
 			f.state.Store(&err)
 		} else {
 			// At a first start, the CRD is about to be installed.

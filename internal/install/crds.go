@@ -7,6 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"strconv"
+	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -26,6 +27,9 @@ import (
 // revisionAnnotation orders the versions of a CRD, so that during an upgrade an old
 // server never undoes the schema of a new one.
 const revisionAnnotation = v1alpha1.GroupName + "/revision"
+
+// servedTimeout bounds how long a feed holds back changes without saying so.
+const servedTimeout = 5 * time.Second
 
 var crdResource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 
@@ -86,6 +90,8 @@ func Served(client dynamic.Interface, resource schema.GroupVersionResource) func
 	name := resource.GroupResource().String()
 	gone := fmt.Errorf("the CustomResourceDefinition %s is %w", name, feed.ErrGone)
 	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, servedTimeout)
+		defer cancel()
 		stored, err := client.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return gone

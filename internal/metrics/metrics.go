@@ -17,7 +17,7 @@ var (
 	Synced    = gauge("synced", "1 while the plugin's copy of a resource is complete and following its watch.", "resource")
 	Policies  = gauge("policies", "Policies, stored and configured.", "enforcement")
 	Malformed = gauge("malformed_policies", "Stored policies that are invalid, and so reserve their hosts but grant nothing.")
-	Violating = gauge("ingresses_in_violation", "Stored Ingresses that would be refused if created now. Under Warn, those that only a rehearsed policy would refuse.", "enforcement")
+	Violating = gauge("ingresses_in_violation", "Stored Ingresses that have a violation. Under Warn, those that have one only under a rehearsed policy.", "enforcement")
 
 	Claims         = gauge("claims", "HostClaims.")
 	ClaimWrites    = counter("claim_writes_total", "Writes of HostClaims.", "operation", "result")

@@ -93,7 +93,7 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 			p, _ := source.Decode(object)
 			compiled, err := source.Compile(object)
 			if err != nil {
-				p.Spec = v1alpha1.DomainPolicySpec{Hosts: p.Spec.Hosts, Enforcement: p.Spec.Enforcement} // It grants nothing.
+				p.Spec.Namespaces, p.Spec.NamespaceSelector = nil, nil // It grants nothing.
 			}
 			s.addPolicy(p, compiled)
 		}))

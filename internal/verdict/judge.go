@@ -86,11 +86,7 @@ func Added(before, after []policy.Violation) []policy.Violation {
 // WantsDefaultHost reports whether a write has rules for a default host to fill. A
 // stored hostless rule is meant to stay one. before is nil for a create.
 func WantsDefaultHost(before, after *networkingv1.Ingress) bool {
-	return hasHostlessRule(after) && (before == nil || !hasHostlessRule(before))
-}
-
-func hasHostlessRule(ing *networkingv1.Ingress) bool {
-	return slices.ContainsFunc(ing.Spec.Rules, func(rule networkingv1.IngressRule) bool { return rule.Host == "" })
+	return hosts.HasHostlessRule(after) && (before == nil || !hosts.HasHostlessRule(before))
 }
 
 // FillHost puts host into the rules of ing that have none.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 )
@@ -39,16 +40,17 @@ var (
 	}
 )
 
-func TestEveryAnnotationIsJudged(t *testing.T) {
+func TestEveryAnnotationIsJudged(t *testing.T) { synctest.Test(t, judgeEveryAnnotation) }
+
+func judgeEveryAnnotation(t *testing.T) {
 	h := started(t, "{unlistedHosts: Allow, annotations: {hosts: [example.com/hosts], rawConfig: [example.com/raw]}}", owns("a", "privileges: [RawConfig]"),
 		fixture.RawPolicy("twin", "hosts: [www.shared.test], namespaces: [a]"))
 	check := func(key, value, reason string) {
-		t.Run(key, func(t *testing.T) {
-			h.create("a", fixture.Hosts("shared.test"), fixture.Annotation(key, value)).expect(t, admitted)
-			if err := h.create("b", fixture.Hosts("shared.test"), fixture.Annotation(key, value)).expect(t, reason).err; !strings.Contains(err.Error(), "metadata.annotations["+key+"]") {
-				t.Errorf("got %v", err)
-			}
-		})
+		parts := []fixture.Part{fixture.Hosts("shared.test"), fixture.Annotation(key, value)}
+		owner, stranger := h.create("a", parts...), h.create("b", parts...)
+		if owner.err != nil || stranger.verdict() != reason || !strings.Contains(stranger.err.Error(), "metadata.annotations["+key+"]") {
+			t.Errorf("%s: the owner got %v, and a stranger %v", key, owner.err, stranger.err)
+		}
 	}
 	for _, key := range append(hostKeys, "example.com/hosts") {
 		check(key, "A.test.", "HostNotOwned")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,9 @@ import (
 	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
 	"github.com/ingressdomain/admission/plugin/ingressdomain/source"
 )
+
+// readTimeout turns an etcd that hangs into a 503 while the client still listens.
+const readTimeout = 10 * time.Second
 
 var errNamespacesNotSynced = fmt.Errorf("namespaces are %w", plugin.ErrNotSynced)
 
@@ -82,6 +86,8 @@ func (c *cluster) Standing(namespace, host string) policy.Standing {
 }
 
 func (c *cluster) Live(ctx context.Context) (claims.LiveStandings, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	index, err := c.policies.Live(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing policies: %w", err)
@@ -108,6 +114,8 @@ func (c *cluster) cachedLabels(name string) (labels.Set, bool) {
 }
 
 func (c *cluster) liveNamespace(ctx context.Context, name string) (policy.Namespace, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	namespace, err := c.deps.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return policy.Namespace{Name: name}, nil

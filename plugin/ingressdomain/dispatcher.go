@@ -30,6 +30,8 @@ const (
 	lenientTimeout = 4 * time.Second
 	// keeperWait is how long a first-come name waits for the Ingresses to sync.
 	keeperWait = 3 * time.Second
+	// takeTimeout gives a 503 before the API server gives up on the write.
+	takeTimeout = 30 * time.Second
 )
 
 var ingresses = networkingv1.Resource("ingresses")
@@ -120,8 +122,7 @@ func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o adm
 // lenient says that the write will be admitted whatever the outcome.
 func (d *dispatcher) judge(ctx context.Context, c *cluster, a admission.Attributes, before, after *networkingv1.Ingress, lenient bool) (result outcome) {
 	uses := d.reader.Uses(after)
-	c.policies.AwaitWrites(ctx, uses)
-	namespace, found, err := c.applyPolicies(ctx, a.GetNamespace(), uses)
+	namespace, found, err := c.freshVerdict(ctx, a.GetNamespace(), uses, lenient)
 	if err != nil {
 		return outcome{unknown: err}
 	}
@@ -157,28 +158,9 @@ func (d *dispatcher) judge(ctx context.Context, c *cluster, a admission.Attribut
 	return result
 }
 
-// applyPolicies judges on the cached labels of the namespace. It reads them live
-// instead if they are missing, or if a refusal or a warning would rest on them.
-func (c *cluster) applyPolicies(ctx context.Context, name string, uses []hosts.Use) (policy.Namespace, policy.Verdict, error) {
-	set, cached := c.cachedLabels(name)
-	namespace := policy.Namespace{Name: name, Labels: set}
-	doubtful := func(v policy.Verdict) bool { return v.UsedLabels && (!cached || len(v.Violations) > 0) }
-
-	found := c.Index.Enforced().Judge(namespace, uses)
-	if doubtful(found) {
-		live, err := c.liveNamespace(ctx, name)
-		return live, c.Index.Enforced().Judge(live, uses), err
-	}
-	if c.Rehearsing() && doubtful(c.Index.Rehearsal().Judge(namespace, uses)) {
-		// A rehearsal must not fail a request, so an error only leaves it stale.
-		if live, err := c.liveNamespace(ctx, name); err == nil {
-			namespace = live
-		}
-	}
-	return namespace, found, nil
-}
-
 func (c *cluster) take(ctx context.Context, request claims.Request) ([]policy.Violation, error) {
+	ctx, cancel := context.WithTimeout(ctx, takeTimeout)
+	defer cancel()
 	if !request.Lenient && errors.Is(c.keeper.Ready(), plugin.ErrNotSynced) {
 		// On a timeout, Take says what is not ready.
 		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, keeperWait, false, func(context.Context) (bool, error) {

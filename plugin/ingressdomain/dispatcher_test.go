@@ -160,6 +160,25 @@ func TestLabelsAreReadLiveBeforeTheyDecide(t *testing.T) {
 	h.create("b", fixture.Hosts("in.test")).expect(t, "503")
 }
 
+func TestARefusalWaitsBrieflyForAPolicyFromAnotherServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := started(t, "unlistedHosts: Deny")
+		for i, namespace := range []string{"b", "a"} {
+			time.AfterFunc(time.Duration(i+1)*50*time.Millisecond, func() {
+				if err := h.dynamic.Tracker().Create(v1alpha1.DomainPolicies, owns(namespace), ""); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		start := time.Now()
+		h.create("a", fixture.Hosts("a.test")).expect(t, admitted)
+		h.create("a", fixture.Hosts("b.test")).expect(t, "HostNotOwned")
+		if waited := time.Since(start); waited != 100*time.Millisecond+refusalGrace {
+			t.Errorf("waited %s", waited)
+		}
+	})
+}
+
 func TestWarnForTheWholePlugin(t *testing.T) {
 	h := started(t, "enforcement: Warn", owns("a"), owns("b", "defaultHost: b.test"), fixture.Claim("held.test", "a"))
 	r := h.create("b", fixture.Hosts("a.test", "", "held.test", "free.test")).
@@ -238,7 +257,9 @@ func TestDecisionsAreCounted(t *testing.T) {
 
 // Whatever an Ingress starts as, admitted writes leave it no violation that it did
 // not have all along, and none at all if it was created under the plugin.
-func TestNoSequenceOfWritesGainsARefusedUse(t *testing.T) {
+func TestNoSequenceOfWritesGainsARefusedUse(t *testing.T) { synctest.Test(t, writeAtRandom) }
+
+func writeAtRandom(t *testing.T) {
 	h := started(t, "unlistedHosts: Deny", owns("a", "wildcards: TLSOnly", "privileges: [DefaultBackend]"), owns("b"),
 		fixture.RawPolicy("carve", "hosts: [www.x.a.test, pay.a.test], namespaces: [b]"))
 	g := rand.New(rand.NewPCG(1, 2))

@@ -53,9 +53,9 @@ func (c *cluster) reportViolations(ctx context.Context) {
 				continue
 			}
 			namespace := c.Namespace(ing.Namespace)
-			if len(c.Violations(c.Index.Enforced(), namespace, ing.Uses, nil)) > 0 {
+			if len(c.Violations(c.Index.Enforced(), namespace, ing.Uses, ing.Uses)) > 0 {
 				enforced++
-			} else if len(c.Rehearse(namespace, ing.Uses, nil, nil)) > 0 {
+			} else if len(c.Rehearse(namespace, ing.Uses, ing.Uses, nil)) > 0 {
 				rehearsed++
 			}
 		}

@@ -7,11 +7,13 @@ import (
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/warning"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/quote"
 	"github.com/ingressdomain/admission/internal/verdict"
 	"github.com/ingressdomain/admission/plugin"
@@ -30,31 +32,38 @@ const (
 func (d *dispatcher) observePolicy(ctx context.Context, a admission.Attributes, provider plugin.Provider[*cluster]) {
 	object, _ := a.GetObject().(*unstructured.Unstructured)
 	stored, _ := a.GetOldObject().(*unstructured.Unstructured)
-	written := object
-	switch {
-	case a.GetOperation() == admission.Delete && stored != nil:
-		// A policy with no spec has the effect of none.
-		object, written = stored, &unstructured.Unstructured{}
-		written.SetName(stored.GetName())
-	case object == nil:
-		return
-	case a.GetOperation() == admission.Update && stored != nil && stored.GetGeneration() == object.GetGeneration():
+	deleted := a.GetOperation() == admission.Delete
+	if deleted {
+		object = stored
+	}
+	if object == nil || !deleted && stored != nil && stored.GetGeneration() == object.GetGeneration() {
 		return
 	}
 
 	c, _ := provider.Current() // Synced or not, the source can expect a write.
-	draft, _ := source.Compile(written)
-	reach := c.Index.Reach(draft)
+	draft, _ := source.Compile(object)
+	reach, subject := c.Index.Reach(draft), "this change puts"
+	if deleted || isRehearsal(object) && stored != nil && !isRehearsal(stored) {
+		// What it granted is withdrawn, as by a policy with no spec.
+		draft, _ = policy.Compile(&v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: object.GetName()}})
+	} else if isRehearsal(object) {
+		subject = "enforcing it would put"
+	}
 	if err := c.complete(); err != nil {
 		warning.AddWarning(ctx, "", fmt.Sprintf("%s: stored Ingresses were not checked: %q", PluginName, err))
 	} else {
 		budget, cancel := context.WithTimeout(ctx, previewTime)
 		defer cancel()
-		d.warnOfPreview(ctx, a, c.preview(budget, draft, reach))
+		d.warnOfPreview(ctx, a, subject, c.preview(budget, draft, reach))
 	}
 	if !a.IsDryRun() {
 		c.policies.Expect(a.GetOperation(), object, reach)
 	}
+}
+
+func isRehearsal(object *unstructured.Unstructured) bool {
+	enforcement, _, _ := unstructured.NestedString(object.Object, "spec", "enforcement")
+	return enforcement == string(v1alpha1.EnforcementWarn)
 }
 
 // preview is what a policy would do to the stored Ingresses.
@@ -96,7 +105,7 @@ func (c *cluster) preview(ctx context.Context, draft *policy.Policy, reach *poli
 	return result
 }
 
-func (d *dispatcher) warnOfPreview(ctx context.Context, a admission.Attributes, result preview) {
+func (d *dispatcher) warnOfPreview(ctx context.Context, a admission.Attributes, subject string, result preview) {
 	// kubectl shows a repeated warning once, so each names its policy.
 	prefix := fmt.Sprintf("%s: DomainPolicy %q: ", PluginName, a.GetName())
 	if result.checked < result.total {
@@ -106,7 +115,7 @@ func (d *dispatcher) warnOfPreview(ctx context.Context, a admission.Attributes, 
 		return
 	}
 
-	summary := fmt.Sprintf("this change puts %d stored Ingress(es) in violation", len(result.broken))
+	summary := fmt.Sprintf("%s %d stored Ingress(es) in violation", subject, len(result.broken))
 	listed := result.broken[:min(len(result.broken), previewListed)]
 	authorizing, cancel := context.WithTimeout(ctx, redactTimeout)
 	defer cancel()

@@ -37,11 +37,15 @@ func TestPreview(t *testing.T) {
 
 	create("hosts: [unused.test]").expect(t, admitted)
 	create("hosts: [pay.a.test]").expect(t, admitted, "puts 1 stored", `Ingress a/pay: spec.rules[0].host: HostNotOwned "pay.a.test"`)
-	create("hosts: [pay.a.test], enforcement: Warn").expect(t, admitted, "puts 1 stored", "a/pay")
+	create("hosts: [pay.a.test], enforcement: Warn").expect(t, admitted, "enforcing it would put 1 stored", "a/pay")
 	create("hosts: [twice.test], namespaces: [a, b], sharing: FirstCome").expect(t, admitted, "puts 1 stored", "b/twice: spec.rules[0].host: HostClaimed")
 	h.send(v1alpha1.DomainPolicies, admission.Delete, stored, nil).expect(t, admitted, "puts 1 stored", "a/fallback")
 
 	changed := owns("a")
+	changed.SetGeneration(2)
+	h.send(v1alpha1.DomainPolicies, admission.Update, stored, changed).expect(t, admitted, "puts 1 stored", "CatchAllForbidden")
+
+	changed = owns("a", "privileges: [CatchAll]", "enforcement: Warn")
 	changed.SetGeneration(2)
 	h.send(v1alpha1.DomainPolicies, admission.Update, stored, changed).expect(t, admitted, "puts 1 stored", "CatchAllForbidden")
 
@@ -60,6 +64,6 @@ func TestAPreviewSaysWhenItRunsOutOfTime(t *testing.T) {
 	cancel()
 
 	r := &response{Attributes: h.attributes(v1alpha1.DomainPolicies, admission.Create, nil, owns("b"))}
-	(&dispatcher{}).warnOfPreview(warning.WithWarningRecorder(t.Context(), r), r, h.cluster.preview(expired, draft, h.cluster.Index.Reach(draft)))
+	(&dispatcher{}).warnOfPreview(warning.WithWarningRecorder(t.Context(), r), r, "", h.cluster.preview(expired, draft, h.cluster.Index.Reach(draft)))
 	r.expect(t, admitted, "stopped at its budget of 1s, after 0 of 1 Ingresses")
 }

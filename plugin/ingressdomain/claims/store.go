@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,7 +21,11 @@ import (
 	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
 )
 
-const fieldManager = "ingressdomain"
+const (
+	fieldManager = "ingressdomain"
+	// callTimeout turns an etcd that hangs into a 503 while the client still listens.
+	callTimeout = 5 * time.Second
+)
 
 // errStale means that a write lost to another.
 var errStale = errors.New("the claim changed in the meantime")
@@ -59,6 +64,8 @@ func DigestClaim(object *unstructured.Unstructured) *Claim {
 }
 
 func (s *apiStore) get(ctx context.Context, host string) (*Claim, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	object, err := s.claims.Get(ctx, host, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -69,6 +76,8 @@ func (s *apiStore) get(ctx context.Context, host string) (*Claim, error) {
 }
 
 func (s *apiStore) create(ctx context.Context, host, namespace string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&v1alpha1.HostClaim{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.SchemeGroupVersion.String(), Kind: "HostClaim"},
 		ObjectMeta: metav1.ObjectMeta{Name: host},
@@ -87,6 +96,8 @@ func (s *apiStore) create(ctx context.Context, host, namespace string) error {
 // swap patches, to keep the labels and annotations that the cache does not have. The
 // resourceVersion in the patch makes it a compare-and-swap.
 func (s *apiStore) swap(ctx context.Context, current *Claim, namespace string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	renewals := current.renewals + 1
 	if renewals == 0 {
 		renewals++ // Zero would be left out of the patch.
@@ -103,6 +114,8 @@ func (s *apiStore) swap(ctx context.Context, current *Claim, namespace string) e
 }
 
 func (s *apiStore) delete(ctx context.Context, current *Claim) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	return staleIfChanged(s.claims.Delete(ctx, current.Host, metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &current.uid, ResourceVersion: &current.resourceVersion},
 	}))

@@ -150,7 +150,7 @@ func (t *Table) unlink(name types.NamespacedName) {
 	delete(t.ingresses, name)
 	for _, use := range ing.Uses {
 		r := t.records[use.Value]
-		if r == nil {
+		if r == nil || !t.holds(ing, use) {
 			continue
 		}
 		if at, listed := slices.BinarySearchFunc(r.users, ing, byAge); listed {

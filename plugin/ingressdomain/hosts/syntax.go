@@ -82,7 +82,7 @@ func albConditions(found *collector, value string) {
 		}
 		config := condition.HostHeaderConfig
 		if len(config.Values)+len(config.RegexValues) == 0 {
-			found.add(RawConfig, value)
+			found.add(RawConfig, condition.Field)
 		}
 		for _, host := range config.Values {
 			found.host(host)
@@ -112,9 +112,10 @@ func dnsNames(found *collector, value string) {
 	}
 }
 
-// commonName is free text, and takes a host only if it is one.
+// commonName is free text, and takes a host only if it is one. A single word,
+// such as "client", is not.
 func commonName(found *collector, value string) {
-	if name, ok := fold(strings.TrimSpace(value)); ok {
+	if name, ok := fold(strings.TrimSpace(value)); ok && strings.Contains(name, ".") {
 		found.host(name)
 	}
 }

@@ -32,6 +32,7 @@ func (r Reader) Widens(before, after *networkingv1.Ingress) bool {
 	return !ptr.Equal(before.Spec.IngressClassName, after.Spec.IngressClassName) ||
 		before.Annotations[classAnnotation] != after.Annotations[classAnnotation] ||
 		r.steersAnew(before.Annotations, after.Annotations) ||
+		dropsRestraint(before, after) ||
 		adds(routes(before), routes(after)) ||
 		adds(r.unorderedUses(before), r.unorderedUses(after))
 }
@@ -43,6 +44,28 @@ func (r Reader) steersAnew(before, after map[string]string) bool {
 		}
 	}
 	return false
+}
+
+// dropsRestraint finds the few removals that widen. A canary or a minion becomes a
+// rival for the whole host, and a hostless rule without its conditions matches all.
+func dropsRestraint(before, after *networkingv1.Ingress) bool {
+	for key := range before.Annotations {
+		if _, kept := after.Annotations[key]; kept {
+			continue
+		}
+		if key == nginx+"canary" || key == f5+"mergeable-ingress-type" {
+			return true
+		}
+		if (key == kong+"snis" || strings.HasPrefix(key, alb+"conditions.")) && HasHostlessRule(after) {
+			return true
+		}
+	}
+	return false
+}
+
+// HasHostlessRule reports whether any rule of ing has no host.
+func HasHostlessRule(ing *networkingv1.Ingress) bool {
+	return slices.ContainsFunc(ing.Spec.Rules, func(rule networkingv1.IngressRule) bool { return rule.Host == "" })
 }
 
 func (r Reader) steers(key string) bool {

@@ -55,3 +55,22 @@ func TestWidens(t *testing.T) {
 		}
 	}
 }
+
+func TestRemovingARestraintWidens(t *testing.T) {
+	for _, tc := range []struct {
+		key, host string
+		want      bool
+	}{
+		{nginx + "canary", "a.test", true},
+		{f5 + "mergeable-ingress-type", "a.test", true},
+		{kong + "snis", "", true},
+		{kong + "snis", "a.test", false},
+		{alb + "conditions.web", "", true},
+		{alb + "conditions.web", "a.test", false},
+	} {
+		after := fixture.Ingress("a", "web", fixture.Hosts(tc.host))
+		if got := configured.Widens(fixture.With(after, fixture.Annotation(tc.key, "x")), after); got != tc.want {
+			t.Errorf("removing %s beside the host %q: Widens = %t", tc.key, tc.host, got)
+		}
+	}
+}

@@ -50,10 +50,11 @@ type Policy struct {
 }
 
 // Compile always returns a policy. With an error, it is one that reserves the valid
-// hosts of the original and grants nothing, so that a mistake frees no name.
+// hosts of the original and grants nothing, so that a mistake frees no name. For the
+// same reason a pool stays a pool.
 func Compile(in *v1alpha1.DomainPolicy) (*Policy, error) {
 	spec := &in.Spec
-	p := &Policy{ref: Ref{Name: in.Name}}
+	p := &Policy{ref: Ref{Name: in.Name}, firstCome: spec.Sharing == v1alpha1.SharingFirstCome}
 	if spec.Enforcement == v1alpha1.EnforcementWarn {
 		p.tier = rehearsed
 	}
@@ -79,7 +80,6 @@ func Compile(in *v1alpha1.DomainPolicy) (*Policy, error) {
 	p.privileges = slices.Clone(spec.Privileges)
 	p.wildcards = cmp.Or(spec.Wildcards, v1alpha1.WildcardsExclusive)
 	p.defaultHost = spec.DefaultHost
-	p.firstCome = spec.Sharing == v1alpha1.SharingFirstCome
 	return p, nil
 }
 

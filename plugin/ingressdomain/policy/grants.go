@@ -79,3 +79,12 @@ func removed(list []*Policy, p *Policy) []*Policy {
 }
 
 func (g *grants) empty() bool { return *g == grants{} }
+
+func (g *grants) selectors() (n int) {
+	for _, group := range g {
+		if group != nil {
+			n += len(group.selecting)
+		}
+	}
+	return n
+}

@@ -7,8 +7,12 @@ import (
 	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
 )
 
-// maxNames is the number of distinct names and wildcards that an Ingress may use.
-const maxNames = 5000
+const (
+	// maxNames is the number of distinct names and wildcards that an Ingress may use.
+	maxNames = 5000
+	// maxUses bounds repeats too, since every server keeps each use in memory.
+	maxUses = 10 * maxNames
+)
 
 // Verdict is what the policies say of the uses of one Ingress.
 type Verdict struct {
@@ -25,6 +29,9 @@ type Verdict struct {
 func (v View) Judge(namespace Namespace, uses []hosts.Use) Verdict {
 	if use, over := pastLimit(uses); over {
 		return Verdict{Violations: []Violation{{Reason: ReasonTooManyNames, Use: use, Limit: maxNames}}}
+	}
+	if len(uses) > maxUses {
+		return Verdict{Violations: []Violation{{Reason: ReasonTooManyUses, Use: uses[maxUses], Limit: maxUses}}}
 	}
 
 	v.index.mu.RLock()
@@ -87,7 +94,7 @@ func (f finding) violation(use hosts.Use) Violation {
 
 func (s *subject) require(otherwise Reason, anyOf ...v1alpha1.Privilege) finding {
 	for _, privilege := range anyOf {
-		if s.through(s.index.privileged[privilege], anyPolicy) {
+		if s.owns(match{grants: s.index.privileged[privilege]}) {
 			return finding{}
 		}
 	}

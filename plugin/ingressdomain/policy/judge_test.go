@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,7 +74,8 @@ func TestJudge(t *testing.T) {
 		"a Warn policy grants nothing":                  {UnlistedDeny, specs{aHasAll + ", enforcement: Warn"}, fixture.Hosts("p.x.test"), ReasonHostUnlisted},
 		"a Warn policy reserves nothing":                {UnlistedDeny, specs{aHasAll, bHasPay + ", enforcement: Warn"}, fixture.Hosts("pay.x.test"), ""},
 		"a malformed policy reserves and never grants":  {UnlistedAllow, specs{`hosts: [x.test, "NO!"], namespaces: [a]`}, fixture.Hosts("x.test"), ReasonHostNotOwned},
-		"a malformed policy leaves its twin working":    {UnlistedDeny, specs{aHasAll, `hosts: ["*.x.test"], sharing: FirstCome, wildcards: Maybe`}, fixture.Hosts("p.x.test"), ""},
+		"a malformed policy leaves its twin working":    {UnlistedDeny, specs{aHasAll, `hosts: ["*.x.test"], wildcards: Maybe`}, fixture.Hosts("p.x.test"), ""},
+		"a malformed pool stays a pool":                 {UnlistedDeny, specs{aHasAll, `hosts: ["*.x.test"], sharing: FirstCome, wildcards: Maybe`}, fixture.Hosts("p.x.test"), firstCome},
 		"Exclusive allows a subtree that is all yours":  {UnlistedDeny, specs{aHasAll, `hosts: [pay.x.test], namespaces: [a, b]`}, fixture.Hosts(wildcard), ""},
 		"Exclusive refuses over another's name":         {UnlistedDeny, specs{aHasAll, bHasPay}, fixture.TLS(wildcard), ReasonWildcardOverlaps},
 		"Exclusive allows a part beside another's name": {UnlistedDeny, specs{aHasAll, bHasPay}, fixture.Hosts("*.pay.x.test"), ""},
@@ -132,6 +134,14 @@ func TestTheLimitCountsDistinctNames(t *testing.T) {
 	const want = `spec.tls[0].hosts[0]: TooManyNames: "more.test" is past the limit of 5000 distinct names in one Ingress; split the Ingress`
 	if len(got) != 1 || got[0].String() != want {
 		t.Errorf("past the limit: %v", got)
+	}
+}
+
+func TestRepeatsAreLimitedToo(t *testing.T) {
+	for repeats, want := range map[int]Reason{maxUses: "", maxUses + 1: ReasonTooManyUses} {
+		if got := outcomeOf(indexOf(UnlistedAllow).Enforced().Judge(teamA, usesOf(fixture.TLS(slices.Repeat([]string{"a.test"}, repeats)...)))); got != want {
+			t.Errorf("%d repeats: got %q", repeats, got)
+		}
 	}
 }
 

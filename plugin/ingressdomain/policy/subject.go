@@ -14,6 +14,8 @@ type subject struct {
 	namespace Namespace
 	// usedLabels is set once an answer has depended on the namespace's labels.
 	usedLabels bool
+	// owned remembers the answers that took many selectors to find.
+	owned map[match]bool
 }
 
 // through reports whether accept takes any policy of g that has the namespace as an
@@ -60,6 +62,19 @@ func (s *subject) ownsThrough(m match, accept func(*Policy) bool) bool {
 	return (m.bound == "" || m.bound == s.namespace.Name) && s.through(m.grants, accept)
 }
 
-func (s *subject) owns(m match) bool { return s.ownsThrough(m, anyPolicy) }
+func (s *subject) owns(m match) bool {
+	if m.grants.selectors() <= scanLimit {
+		return s.ownsThrough(m, anyPolicy)
+	}
+	owned, known := s.owned[m]
+	if !known {
+		if s.owned == nil {
+			s.owned = map[match]bool{}
+		}
+		owned = s.ownsThrough(m, anyPolicy)
+		s.owned[m] = owned
+	}
+	return owned
+}
 
 func anyPolicy(*Policy) bool { return true }

@@ -27,6 +27,7 @@ const (
 	ReasonDefaultBackendForbidden Reason = "DefaultBackendForbidden"
 	ReasonRawConfigForbidden      Reason = "RawConfigForbidden"
 	ReasonTooManyNames            Reason = "TooManyNames"
+	ReasonTooManyUses             Reason = "TooManyUses"
 	ReasonTooManyNewClaims        Reason = "TooManyNewClaims"
 	ReasonClaimQuotaExceeded      Reason = "ClaimQuotaExceeded"
 )
@@ -99,6 +100,8 @@ func (v Violation) explain() (problem, remedy string) {
 		return "is not a plain list of hostnames, so it could reach any host", "remove it, or " + ask + "for the RawConfig privilege"
 	case ReasonTooManyNames:
 		return fmt.Sprintf("is past the limit of %d distinct names in one Ingress", v.Limit), "split the Ingress"
+	case ReasonTooManyUses:
+		return fmt.Sprintf("is past the limit of %d rules and hosts in one Ingress, repeats included", v.Limit), "split the Ingress"
 	case ReasonTooManyNewClaims:
 		return fmt.Sprintf("is past the limit of %d first-come names added by one request", v.Limit), "add the names in several updates"
 	case ReasonClaimQuotaExceeded:

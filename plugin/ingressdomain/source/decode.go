@@ -19,7 +19,7 @@ func Compile(object *unstructured.Unstructured) (*policy.Policy, error) {
 }
 
 // Decode returns the name and spec of a stored policy. If the spec does not fit its
-// type, it returns the error, and a policy with only the hosts and the enforcement.
+// type, it returns the error, and a policy that has the hosts but no owners.
 func Decode(object *unstructured.Unstructured) (*v1alpha1.DomainPolicy, error) {
 	decoded := &v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: object.GetName()}}
 	spec, _ := object.Object["spec"].(map[string]any)
@@ -29,7 +29,8 @@ func Decode(object *unstructured.Unstructured) (*v1alpha1.DomainPolicy, error) {
 	}
 
 	enforcement, _ := spec["enforcement"].(string)
-	decoded.Spec = v1alpha1.DomainPolicySpec{Enforcement: v1alpha1.Enforcement(enforcement)}
+	sharing, _ := spec["sharing"].(string)
+	decoded.Spec = v1alpha1.DomainPolicySpec{Enforcement: v1alpha1.Enforcement(enforcement), Sharing: v1alpha1.Sharing(sharing)}
 	hosts, isList := spec["hosts"].([]any)
 	if !isList {
 		hosts = []any{spec["hosts"]}

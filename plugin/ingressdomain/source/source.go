@@ -33,6 +33,7 @@ type Source struct {
 	malformed sets.Set[string]
 	// expected is replaced, never edited, so that requests read it without the lock.
 	expected atomic.Pointer[[]*write]
+	changed  atomic.Pointer[chan struct{}]
 }
 
 // version identifies one spec of one policy.
@@ -59,6 +60,7 @@ func New(client dynamic.Interface, cfg *config.Configuration) *Source {
 		malformed: sets.New[string](),
 	}
 	s.expected.Store(new([]*write))
+	s.changed.Store(new(make(chan struct{})))
 	s.feed = feed.New(s.client, &unstructured.Unstructured{}, feed.Options[*unstructured.Unstructured, digest]{
 		Name: v1alpha1.DomainPolicies.Resource,
 		Digest: func(object *unstructured.Unstructured) digest {
@@ -77,6 +79,11 @@ func (s *Source) Run(ctx context.Context) { s.feed.Run(ctx) }
 // Current returns the index, which is always the same one, and an error if it
 // cannot be relied on.
 func (s *Source) Current() (*policy.Index, error) { return s.index, s.feed.Err() }
+
+// Changed returns a channel that is closed at the next change of the index.
+func (s *Source) Changed() <-chan struct{} { return *s.changed.Load() }
+
+func (s *Source) announce() { close(*s.changed.Swap(new(make(chan struct{})))) }
 
 // Live builds a separate index from a consistent read of every policy. It is for the
 // rare decision that the lag of a watch must not affect.
@@ -102,6 +109,7 @@ func (s *Source) replace(all []digest) {
 		policies[i] = all[i].policy
 	}
 	s.index.Replace(policies)
+	s.announce()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -120,6 +128,7 @@ func (s *Source) replace(all []digest) {
 
 func (s *Source) set(d digest) {
 	s.index.Set(d.policy)
+	s.announce()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -129,6 +138,7 @@ func (s *Source) set(d digest) {
 
 func (s *Source) delete(d digest) {
 	s.index.Delete(d.name)
+	s.announce()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
