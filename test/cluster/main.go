@@ -1,0 +1,107 @@
+// Package cluster runs the built binaries against real etcd, for tests and benchmarks.
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+
+	// With these, "go test" compiles what the binaries need before its timeout starts,
+	// and its cache sees their changes.
+	_ "k8s.io/kubernetes/cmd/kube-apiserver/app"
+
+	_ "github.com/ingressdomain/admission/internal/cli"
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
+)
+
+// etcdVariable makes the test binary an etcd, which a test can pause or kill.
+const etcdVariable = "INGRESSDOMAIN_TEST_ETCD"
+
+var (
+	workDir string
+
+	mu       sync.Mutex
+	cleanups []func()
+)
+
+// Main is the TestMain of a package that starts clusters. After a failure it keeps
+// their logs.
+func Main(m *testing.M) {
+	if spec := os.Getenv(etcdVariable); spec != "" {
+		var etcd controlplane.Etcd
+		exitOn(json.Unmarshal([]byte(spec), &etcd))
+		_, err := etcd.Start(context.Background())
+		exitOn(err)
+		select {}
+	}
+
+	var err error
+	workDir, err = os.MkdirTemp("", "ingressdomain-test-")
+	exitOn(err)
+	code := m.Run()
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
+	}
+	if code != 0 {
+		fmt.Println("The servers' logs are in", workDir)
+		os.Exit(code)
+	}
+	exitOn(os.RemoveAll(workDir))
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+var build = sync.OnceValue(func() error {
+	// The test cache watches what a test reads.
+	for _, name := range []string{"custom-apiserver", "ingressdomain"} {
+		if _, err := os.ReadDir(fixture.Root("cmd", name)); err != nil {
+			return err
+		}
+	}
+	cmd := exec.Command("go", "build", "-o", workDir, "./cmd/...")
+	cmd.Dir = fixture.Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	return nil
+})
+
+// Binary returns the path of a command, after a plain go build.
+func Binary(t testing.TB, name string) string {
+	fixture.Must(t, build())
+	return filepath.Join(workDir, name)
+}
+
+// Shared returns a function that runs setup for the first test that calls it. What
+// setup starts lasts until all tests have run.
+func Shared[T any](setup func(testing.TB) *T) func(testing.TB) *T {
+	var once sync.Once
+	var value *T
+	return func(t testing.TB) *T {
+		once.Do(func() { value = setup(lasting{t}) })
+		if value == nil {
+			t.Fatal("the shared cluster did not start")
+		}
+		return value
+	}
+}
+
+type lasting struct{ testing.TB }
+
+func (lasting) Cleanup(cleanup func()) {
+	mu.Lock()
+	defer mu.Unlock()
+	cleanups = append(cleanups, cleanup)
+}

@@ -1,0 +1,68 @@
+// Package integration tests the built binaries against real etcd, as tenants would
+// use them.
+package integration
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+func TestMain(m *testing.M) { cluster.Main(m) }
+
+const (
+	admitted = "admitted"
+	warned   = "warned"
+	alias    = "nginx.ingress.kubernetes.io/server-alias"
+
+	sharedConfiguration = `exemptNamespaces: [exempt], claims: {hold: 90s}, annotations: {hosts: [example.com/hosts]},
+		policies: [{metadata: {name: configured}, spec: {hosts: [configured.test]}}]`
+)
+
+type inTreeCluster struct {
+	first, second *cluster.Server
+	auditLog      string
+}
+
+// inTree is two API servers with the plugin, on one etcd.
+var inTree = cluster.Shared(func(t testing.TB) *inTreeCluster {
+	c := cluster.New(t)
+	auditLog, plugin := filepath.Join(c.Dir, "audit.log"), c.Plugin(t, sharedConfiguration)
+	auditPolicy := c.WriteFile(t, "audit.yaml", "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, namespaces: [audited]}]")
+	first := c.Start(t, append(plugin, "--audit-policy-file="+auditPolicy, "--audit-log-path="+auditLog)...)
+	return &inTreeCluster{first, c.Start(t, plugin...).Synced(t), auditLog}
+})
+
+// hooked is an API server without the plugin, and the webhook. One replica gets all
+// requests but those of namespaces whose names begin with "other".
+var hooked = cluster.Shared(func(t testing.TB) *cluster.Installation {
+	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), sharedConfiguration)
+	in.Route(t, "first", in.StartReplica(t), `!request.?namespace.orValue("").startsWith("other")`)
+	in.Enforcing(t, metav1.NamespaceDefault)
+	return in
+})
+
+// holder returns the namespace of a host's claim, or "" if there is none.
+func holder(t *testing.T, s *cluster.Server, host string) string {
+	claim, err := s.Claims().Get(t.Context(), host, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return ""
+	}
+	fixture.Must(t, err)
+	namespace, _, _ := unstructured.NestedString(claim.Object, "spec", "namespace")
+	return namespace
+}
+
+func equal[T comparable](got, want T) error {
+	if got != want {
+		return fmt.Errorf("got %v, want %v", got, want)
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package integration
+
+import (
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+// strict has unlistedHosts: Deny, and a verifier behind a Service that lets each
+// namespace claim the name that it is called.
+var strict = cluster.Shared(func(t testing.TB) *cluster.Server {
+	c := cluster.New(t)
+	pair, err := c.Authority.Issue("registry.default.svc")
+	fixture.Must(t, err)
+	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
+	fixture.Must(t, err)
+	verifier := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var question struct{ Namespace, Host, User string }
+		if json.NewDecoder(r.Body).Decode(&question) == nil && question.Host != "broken.pool.test" {
+			fmt.Fprintf(w, `{"allowed": %t}`, question.Host == question.Namespace+".pool.test" && question.User == question.Namespace)
+		}
+	}))
+	verifier.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	verifier.StartTLS()
+	t.Cleanup(verifier.Close)
+
+	s := c.Start(t, c.Plugin(t, fmt.Sprintf("unlistedHosts: Deny, claims: {verifier: {service: {namespace: default, name: registry, port: %d}, caBundle: %s}}",
+		verifier.Listener.Addr().(*net.TCPAddr).Port, base64.StdEncoding.EncodeToString(c.Authority.PEM)))...)
+	_, err = s.Kube.CoreV1().Services(metav1.NamespaceDefault).Create(t.Context(), &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: "registry"},
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"},
+	}, metav1.CreateOptions{})
+	fixture.Must(t, err)
+	return s.Synced(t)
+})
+
+// applyTeams sends a Namespace, its policy and its Ingress with no pause, 200 times.
+// The Ingress has a wildcard, so that no mode admits it without the policy. Where
+// the policy goes through another server, a starved machine may miss a few.
+func applyTeams(t *testing.T, prefix string, policies, ingresses *cluster.Server, mayMiss int) {
+	missed := 0
+	for i := range 200 {
+		name := fmt.Sprint(prefix, i)
+		_, err := policies.Kube.CoreV1().Namespaces().Create(t.Context(), fixture.Namespace(name, map[string]string{"team": name}), metav1.CreateOptions{})
+		fixture.Must(t, err)
+		_, err = policies.Policies().Create(t.Context(), fixture.RawPolicy(name,
+			fmt.Sprintf(`hosts: ["*.%[1]s.test"], namespaceSelector: {matchLabels: {team: %[1]s}}`, name)), metav1.CreateOptions{})
+		fixture.Must(t, err)
+		if err := ingresses.Create(t.Context(), fixture.Ingress(name, "web", fixture.Hosts("www."+name+".test", "*."+name+".test"))).Is(admitted); err != nil {
+			t.Logf("%s: %v", name, err)
+			missed++
+		}
+	}
+	if missed > mayMiss {
+		t.Errorf("%d of 200 were refused", missed)
+	}
+}
+
+func TestOneApplyWorksFirstTime(t *testing.T) {
+	t.Parallel()
+	t.Run("under Deny", func(t *testing.T) {
+		s := strict(t)
+		fixture.Must(t, s.Create(t.Context(), fixture.Ingress("default", "web", fixture.Hosts("unlisted.test"))).Is("HostUnlisted"))
+		applyTeams(t, "team", s, s, 0)
+	})
+	t.Run("through two servers", func(t *testing.T) { applyTeams(t, "team", inTree(t).first, inTree(t).second, 3) })
+}
+
+func TestTheVerifierIsReachedThroughItsService(t *testing.T) {
+	t.Parallel()
+	s := strict(t)
+	s.AddTenants(t, "customer")
+	s.Apply(t, fixture.RawPolicy("pool", `hosts: ["*.pool.test"], namespaceSelector: {}, sharing: FirstCome`))
+	for host, verdict := range map[string]string{"customer.pool.test": admitted, "rival.pool.test": "HostNotVerified", "broken.pool.test": "503"} {
+		fixture.Must(t, s.As(t, "customer").Create(t.Context(), fixture.Ingress("customer", host, fixture.Hosts(host))).Is(verdict))
+		fixture.Must(t, equal(holder(t, s, host) != "", verdict == admitted))
+	}
+}

@@ -1,0 +1,69 @@
+package integration
+
+import (
+	"encoding/json"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+func TestTheToolReadsACluster(t *testing.T) {
+	t.Parallel()
+	s := inTree(t).first
+	s.AddTenants(t, "shop", "pay")
+	s.Apply(t, fixture.RawPolicy("tool-shop", `hosts: ["*.tool.test"], namespaces: [shop]`),
+		fixture.RawPolicy("tool-pool", `hosts: ["*.pool.tool.test"], namespaceSelector: {}, sharing: FirstCome`))
+	stored := fixture.Ingress("shop", "web", fixture.Hosts("pay.tool.test", "x.pool.tool.test"))
+	fixture.Must(t, s.Create(t.Context(), stored).Is(admitted))
+	s.Apply(t, fixture.RawPolicy("tool-pay", `hosts: [pay.tool.test], namespaces: [pay]`))
+	kubeconfig := s.Kubeconfig(t)
+	tool := func(code int, args ...string) string {
+		return cluster.Tool(t, code, append(args, "--kubeconfig", kubeconfig)...)
+	}
+
+	fixture.Must(t, equal(tool(0, "explain", "Pay.tool.test.", "-n", "pay"), `Host:      pay.tool.test
+Pattern:   pay.tool.test
+Policy:    DomainPolicy "tool-pay" for pay
+Owners:    pay
+Outranks:  *.tool.test (from the right, "pay" beats "*")
+Claim:     none
+Used by:   shop/web at spec.rules[0].host, in violation (HostNotOwned)
+Verdict:   pay may use it
+`))
+	contains(t, tool(1, "explain", "x.pool.tool.test", "-n", "pay"), "Claim:     shop\n", "pay is refused: HostClaimed")
+	contains(t, tool(0, "explain", "configured.test", "-o", "json"), `"configured": true`)
+	contains(t, tool(0, "explain", "configured.test", "--config", s.Cluster.WriteFile(t, "deny.yaml", "unlistedHosts: Deny")), "unlistedHosts: Deny decides")
+
+	fixture.Must(t, equal(tool(1, "tree", "tool.test"), `tool.test
+├── *.tool.test  DomainPolicy "tool-shop" for shop
+├── pay.tool.test  DomainPolicy "tool-pay" for pay; used by shop; VIOLATION by shop
+└── pool.tool.test
+    ├── *.pool.tool.test  DomainPolicy "tool-pool" for all namespaces, as a first-come pool
+    └── x.pool.tool.test  claimed by shop; used by shop
+`))
+
+	var audit struct {
+		Results []struct {
+			Name    string
+			Allowed bool
+		}
+	}
+	fixture.Must(t, json.Unmarshal([]byte(tool(1, "audit", "-n", "shop", "-o", "json")), &audit))
+	if len(audit.Results) != 1 || audit.Results[0].Name != "web" || audit.Results[0].Allowed {
+		t.Errorf("audit gave %+v", audit)
+	}
+	tool(0, "audit", "-n", "pay")
+
+	check := func(code int, parts ...fixture.Part) string {
+		text, err := yaml.Marshal(fixture.With(stored, parts...))
+		fixture.Must(t, err)
+		return tool(code, "check", "--cluster", s.Cluster.WriteFile(t, "ingress.yaml", string(text)))
+	}
+	contains(t, check(0, fixture.Label("x", "y")), "warning: Ingress shop/web: spec.rules[0].host: HostNotOwned")
+	contains(t, check(1, fixture.Hosts("www.tool.test")), "error: Ingress shop/web: spec.rules[0].host: HostNotOwned")
+	contains(t, check(1, func(ing *networkingv1.Ingress) { ing.Namespace = "pay" }), `HostClaimed: "x.pool.tool.test" is held by namespace "shop"`)
+}

@@ -1,0 +1,176 @@
+package integration
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+const deleteReview = `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "1", "operation": "DELETE",
+	"resource": {"group": "ingressdomain.dev", "version": "v1alpha1", "resource": "domainpolicies"}}}`
+
+// call makes one request on a new connection, and returns its status and the name in
+// the server's certificate. With a body, it is a POST.
+func call(ca []byte, identity *controlplane.KeyPair, url, body string) (int, string, error) {
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AppendCertsFromPEM(ca)
+	if identity != nil {
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			certificate, err := tls.X509KeyPair(identity.Cert, identity.Key)
+			return &certificate, err
+		}
+	}
+	request, err := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""], url, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := (&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return 0, "", err
+	}
+	return response.StatusCode, response.TLS.PeerCertificates[0].Subject.CommonName, response.Body.Close()
+}
+
+func TestASecondReplica(t *testing.T) {
+	t.Parallel()
+	in := hooked(t)
+	ca := in.Cluster.Authority.PEM
+	in.AddTenants(t, "one", "other")
+	replica := in.StartReplica(t, "--shutdown-delay-duration=5s")
+	in.Route(t, "second", replica, `request.?namespace.orValue("").startsWith("other")`)
+	in.Enforcing(t, "other")
+	other := in.As(t, "other")
+
+	t.Run("races with the first", func(t *testing.T) {
+		racers := [2]racer{{"one", in.As(t, "one")}, {"other", other}}
+		race(t, 300, 1, racers)
+		race(t, 100, 2, racers)
+	})
+
+	t.Run("knows of a policy that only the first saw written", func(t *testing.T) { applyTeams(t, "other", in.Server, in.Server, 3) })
+
+	t.Run("swaps its certificate under load", func(t *testing.T) {
+		var served atomic.Value
+		var running sync.WaitGroup
+		ctx, stop := context.WithCancel(t.Context())
+		load := func(request func() error) {
+			running.Go(func() {
+				for i := 0; i < 20000 && ctx.Err() == nil; i++ {
+					if err := request(); err != nil {
+						t.Error(err)
+						return
+					}
+				}
+			})
+		}
+		defer running.Wait()
+		defer stop()
+		load(func() error {
+			return other.Create(t.Context(), fixture.Ingress("other", "load", fixture.Hosts("load.test")), metav1.DryRunAll).Is(admitted)
+		})
+		load(func() error {
+			code, name, err := call(ca, nil, replica.URL+"/validate-domainpolicies", deleteReview)
+			if served.Store(name); err != nil {
+				return err
+			}
+			return equal(code, http.StatusOK)
+		})
+		for _, name := range []string{"second", "third"} {
+			replica.RotateCertificate(t, name)
+			fixture.Within(t, 3*time.Minute, func() error { return equal(fmt.Sprint(served.Load()), name) })
+		}
+	})
+
+	t.Run("drains, and then blocks only what could widen", func(t *testing.T) {
+		finalized := fixture.Ingress("other", "web", fixture.Hosts("down.test"))
+		finalized.Finalizers = []string{"example.com/keep"}
+		fixture.Must(t, replica.Signal(syscall.SIGTERM))
+		fixture.Eventually(t, func() error {
+			code, _, _ := call(ca, nil, replica.URL+"/readyz", "")
+			return equal(code, http.StatusInternalServerError)
+		})
+		fixture.Must(t, other.Create(t.Context(), finalized).Is(admitted))
+		<-replica.Exited()
+		contains(t, replica.Err().Error(), "exit status 0")
+
+		patch := func(patch string, subresource ...string) error {
+			_, err := other.Ingresses("other").Patch(t.Context(), "web", types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+			return err
+		}
+		for _, err := range []error{
+			other.Create(t.Context(), fixture.Ingress("other", "new", fixture.Hosts("new.test"))).Err,
+			patch(`{"metadata": {"annotations": {"`+alias+`": "a.test"}}}`, "status"),
+			patch(`{"spec": {"tls": [{"hosts": ["a.test"]}]}}`),
+		} {
+			contains(t, fmt.Sprint(err), "failed calling webhook")
+		}
+		fixture.Must(t, patch(`{"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}}`, "status"))
+		fixture.Must(t, other.Ingresses("other").Delete(t.Context(), "web", metav1.DeleteOptions{}))
+		fixture.Must(t, patch(`{"metadata": {"finalizers": null}}`))
+	})
+}
+
+func TestAClientCAGuardsReviewsButNotProbes(t *testing.T) {
+	t.Parallel()
+	in := hooked(t)
+	clients, err := controlplane.NewAuthority("clients")
+	fixture.Must(t, err)
+	replica := in.StartReplica(t, "--client-ca-file="+in.Cluster.WriteFile(t, "clients.crt", string(clients.PEM)))
+	trusted, err := clients.Issue("kube-apiserver")
+	fixture.Must(t, err)
+	untrusted, err := in.Cluster.Authority.Issue("kube-apiserver")
+	fixture.Must(t, err)
+
+	for identity, want := range map[*controlplane.KeyPair]int{nil: http.StatusUnauthorized, &untrusted: http.StatusUnauthorized, &trusted: http.StatusOK} {
+		code, _, err := call(in.Cluster.Authority.PEM, identity, replica.URL+"/validate-domainpolicies", deleteReview)
+		fixture.Must(t, err)
+		fixture.Must(t, equal(code, want))
+	}
+}
+
+func TestTheServerAcceptsTheManifests(t *testing.T) {
+	t.Parallel()
+	in := hooked(t)
+	certificates := 0
+	for _, object := range cluster.Objects(t, cluster.Tool(t, 0, "manifests", "--image=example.test/ingressdomain:2", "--enforcement=Warn")) {
+		if object.GroupVersionKind().Group == "cert-manager.io" {
+			certificates++
+			continue
+		}
+		// A warning would mean an unknown field, or a pod that is not restricted.
+		fixture.Must(t, cluster.Ask(t.Context(), func(ctx context.Context) error { return in.ApplyOne(ctx, object, metav1.DryRunAll) }).Is(admitted))
+	}
+	fixture.Must(t, equal(certificates, 4))
+
+	fixture.Eventually(t, func() error {
+		_, err := in.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "ingressdomain", metav1.GetOptions{})
+		return err
+	})
+}
+
+func TestOnlyTheServerLinksKubernetesAndEtcd(t *testing.T) {
+	t.Parallel()
+	cmd := exec.Command("go", "list", "-deps", "./cmd/ingressdomain", "./api/...", "./plugin/...", "./initializer", "./webhook")
+	cmd.Dir = fixture.Root()
+	deps, err := cmd.Output()
+	fixture.Must(t, err)
+	contains(t, string(deps), "k8s.io/apiserver/pkg/admission\n")
+	fixture.Must(t, equal(cluster.Grep(string(deps), "k8s.io/kubernetes/")+cluster.Grep(string(deps), "go.etcd.io/etcd/server"), ""))
+}
