@@ -1,0 +1,43 @@
+SOAK_TIME ?= 5m
+SOAK_SEED ?= 1
+FUZZ_TIME ?= 3m
+
+.PHONY: build generate verify lint test race fuzz bench soak dist verify-dist
+
+build: ## Both binaries, into bin/.
+	go build -o bin/ ./cmd/...
+
+generate: ## Deepcopy functions and CRDs, from api/.
+	hack/generate.sh
+
+verify: ## Fail if generated files or go.mod are out of date.
+	hack/generate.sh --verify
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	hack/tools.sh golangci-lint run
+
+test:
+	go test ./...
+
+race: ## The race detector, on the packages that do not link Kubernetes itself.
+	go test -race $$(go list ./... | grep -vE '/(cmd/custom-apiserver|internal/sandbox|test/)')
+
+fuzz:
+	go test ./plugin/ingressdomain/hosts -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZ_TIME)
+	go test ./plugin/ingressdomain/policy -run '^$$' -fuzz FuzzPattern -fuzztime $(FUZZ_TIME)
+	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime $(FUZZ_TIME)
+
+BENCH ?= Compare
+bench: ## BENCH is Compare, Validate, PolicyChange, Scale or Tool.
+	go test ./test/bench -run '^$$' -bench 'Benchmark$(BENCH)' -timeout 1h
+
+soak:
+	go test ./test/integration -run TestSoak -v -count 1 -timeout 0 -soak.time $(SOAK_TIME) -soak.seed $(SOAK_SEED)
+
+dist: ## Stamped archives for Linux, into dist/.
+	hack/dist.sh
+
+verify-dist: dist ## Try the archive, go install, and an importing module.
+	hack/verify-dist.sh

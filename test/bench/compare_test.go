@@ -1,0 +1,215 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+const (
+	storedIngresses = 10000
+	samples         = 1200
+	clients         = 16
+	bursts          = 4
+	burstSize       = 320
+)
+
+// The two policies judge rule and TLS hosts, with one map lookup for each.
+const (
+	admissionPolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: owners}
+spec:
+  %s
+  matchConstraints:
+    resourceRules: [{apiGroups: [networking.k8s.io], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [ingresses]}]
+  validations:
+  - expression: object.spec.?rules.orValue([]).map(r, r.host).all(h, %[3]s)
+  - expression: object.spec.?tls.orValue([]).all(t, t.hosts.all(h, %[3]s))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: owners}
+spec: {policyName: owners, validationActions: [Deny], %[2]s}
+`
+	inTable      = `params.data[h.substring(h.indexOf('.') + 1)] == request.namespace`
+	inAnnotation = `h.endsWith('.' + namespaceObject.metadata.annotations['example.com/domain'])`
+)
+
+// domain is the one that the namespace "a" owns in every variant.
+var domain = cluster.Numbered(0) + ".example.com"
+
+type variant struct {
+	name     string
+	baseline *variant
+	send     func(ctx context.Context, name string) error
+
+	latencies []time.Duration
+	busy      time.Duration
+}
+
+func percentile(all []time.Duration, p int) time.Duration {
+	return slices.Sorted(slices.Values(all))[(len(all)-1)*p/100]
+}
+
+// start returns a server on its own etcd, with the tenant "a".
+func start(b *testing.B, plugin bool) *cluster.Server {
+	var args []string
+	if plugin {
+		args = []string{"--enable-admission-plugins=IngressDomain"}
+	}
+	s := cluster.NewDurable(b).Start(b, args...)
+	s.AddTenants(b, "a")
+	return s
+}
+
+func grant(b *testing.B, s *cluster.Server) {
+	fixture.Eventually(b, func() error {
+		return s.ApplyOne(b.Context(), fixture.RawPolicy(cluster.Numbered(0), `hosts: ["*.`+domain+`"], namespaces: [a]`))
+	})
+}
+
+// BenchmarkCompare prints the latency and throughput of each variant as ratios to a
+// stock server. Variants take turns in a shuffled order, so all meet the same noise.
+func BenchmarkCompare(b *testing.B) {
+	stock, control, plugin, hooked, table, annotated := start(b, false), start(b, false), start(b, true), start(b, false), start(b, false), start(b, false)
+	servers := []*cluster.Server{stock, control, plugin, hooked, table, annotated}
+	in := cluster.InstallWebhook(b, hooked, "")
+	for _, s := range []*cluster.Server{plugin, hooked} {
+		grant(b, s)
+		s.Apply(b, fixture.RawPolicy("stored", `hosts: ["*.stored.example.com"], namespaces: [a]`))
+	}
+	for _, s := range servers {
+		// One policy grants all the stored hosts, so there is nothing to backfill.
+		fixture.Must(b, s.Create(b.Context(), fixture.Ingress("a", cluster.Numbered(0), fixture.Hosts(cluster.Numbered(0)+".stored.example.com"))).Err)
+		s.Cluster.Clone(b, cluster.IngressKeys+"a/"+cluster.Numbered(0), 1, storedIngresses)
+	}
+	in.Route(b, "ingressdomain", in.StartReplica(b), "true")
+	table.Apply(b, cluster.Objects(b, fmt.Sprintf(admissionPolicy, "paramKind: {apiVersion: v1, kind: ConfigMap}",
+		"paramRef: {name: owners, namespace: default, parameterNotFoundAction: Deny}", inTable))...)
+	annotated.Apply(b, cluster.Objects(b, fmt.Sprintf(admissionPolicy, "", "", inAnnotation)+
+		"---\n{apiVersion: v1, kind: Namespace, metadata: {name: a, annotations: {example.com/domain: "+domain+"}}}")...)
+
+	create := func(s *cluster.Server, under string) func(context.Context, string) error {
+		tenant := s.As(b, "a")
+		return func(ctx context.Context, name string) error {
+			return tenant.Create(ctx, fixture.Ingress("a", name, fixture.Hosts(name+"."+under), fixture.Label("measured", "true"))).Err
+		}
+	}
+	update := func(s *cluster.Server) func(context.Context, string) error {
+		tenant := s.As(b, "a")
+		return func(ctx context.Context, name string) error {
+			patch := fmt.Appendf(nil, `{"metadata": {"labels": {"touched": %q}}}`, name)
+			_, err := tenant.Ingresses("a").Patch(ctx, cluster.Numbered(rand.IntN(storedIngresses)), types.MergePatchType, patch, metav1.PatchOptions{})
+			return err
+		}
+	}
+	created, updated := &variant{name: "stock create", send: create(stock, domain)}, &variant{name: "stock update", send: update(stock)}
+	variants := []*variant{
+		created,
+		{name: "a second stock server", baseline: created, send: create(control, domain)},
+		{name: "plugin, granted name", baseline: created, send: create(plugin, domain)},
+		{name: "plugin, new first-come name", baseline: created, send: create(plugin, "example.org")},
+		{name: "webhook, granted name", baseline: created, send: create(hooked, domain)},
+		{name: "policy, ConfigMap table", baseline: created, send: create(table, domain)},
+		{name: "policy, namespace annotation", baseline: created, send: create(annotated, domain)},
+		updated,
+		{name: "plugin, update", baseline: updated, send: update(plugin)},
+	}
+
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(out, "\npolicies\tvariant\tp50\tp99\tthroughput")
+	var serial atomic.Int64
+	for _, policies := range []int{10, 1000, 10000} {
+		for _, s := range []*cluster.Server{plugin, hooked} {
+			s.Cluster.Clone(b, cluster.PolicyKeys+cluster.Numbered(0), 1, policies-1)
+		}
+		var owners strings.Builder
+		for i := range policies {
+			fmt.Fprintf(&owners, "%s.example.com: a, ", cluster.Numbered(i))
+		}
+		table.Apply(b, cluster.Objects(b, "{apiVersion: v1, kind: ConfigMap, metadata: {name: owners, namespace: default}, data: {"+owners.String()+"}}")...)
+		settle(b, plugin, policies)
+		for _, s := range servers[2:] {
+			fixture.Eventually(b, func() error {
+				if s.Create(b.Context(), fixture.Ingress("a", "probe", fixture.Hosts("*.example.net")), metav1.DryRunAll).Err == nil {
+					return fmt.Errorf("%s enforces nothing", s.Log)
+				}
+				return s.Create(b.Context(), fixture.Ingress("a", "probe", fixture.Hosts("www."+domain)), metav1.DryRunAll).Err
+			})
+		}
+
+		measure(b, variants, func() string { return fmt.Sprint("m", serial.Add(1)) })
+		for _, v := range variants {
+			p50, p99 := percentile(v.latencies, 50), percentile(v.latencies, 99)
+			if base := v.baseline; base == nil {
+				fmt.Fprintf(out, "%d\t%s\t%.2f ms\t%.2f ms\t%.0f/s\n", policies, v.name, p50.Seconds()*1e3, p99.Seconds()*1e3, bursts*burstSize/v.busy.Seconds())
+			} else {
+				fmt.Fprintf(out, "%d\t%s\t%.2f\t%.2f\t%.2f\n", policies, v.name,
+					p50.Seconds()/percentile(base.latencies, 50).Seconds(), p99.Seconds()/percentile(base.latencies, 99).Seconds(), base.busy.Seconds()/v.busy.Seconds())
+			}
+		}
+		for _, s := range servers {
+			fixture.Must(b, s.Ingresses("a").DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "measured"}))
+		}
+	}
+	fixture.Must(b, out.Flush())
+}
+
+// settle waits for the policies to arrive.
+func settle(b *testing.B, s *cluster.Server, policies int) {
+	fixture.Eventually(b, func() error {
+		if got := cluster.Grep(s.Metrics(b), `ingressdomain_policies{enforcement="Deny"}`); !strings.HasSuffix(got, fmt.Sprintln("", policies)) {
+			return fmt.Errorf("got %s", got)
+		}
+		return nil
+	})
+}
+
+func measure(b *testing.B, variants []*variant, nextName func() string) {
+	const warmUp = 50
+	order := slices.Clone(variants)
+	shuffled := func() []*variant {
+		rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		return order
+	}
+	for _, v := range variants {
+		v.latencies, v.busy = nil, 0
+	}
+	for i := range warmUp + samples {
+		for _, v := range shuffled() {
+			begin := time.Now()
+			fixture.Must(b, v.send(b.Context(), nextName()))
+			if i >= warmUp {
+				v.latencies = append(v.latencies, time.Since(begin))
+			}
+		}
+	}
+	for range bursts {
+		for _, v := range shuffled() {
+			var requests errgroup.Group
+			requests.SetLimit(clients)
+			begin := time.Now()
+			for range burstSize {
+				requests.Go(func() error { return v.send(b.Context(), nextName()) })
+			}
+			fixture.Must(b, requests.Wait())
+			v.busy += time.Since(begin)
+		}
+	}
+}

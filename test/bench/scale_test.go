@@ -1,0 +1,124 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-base/metrics/testutil"
+
+	"github.com/ingressdomain/admission/initializer"
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/internal/metrics"
+	"github.com/ingressdomain/admission/plugin/ingressdomain"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+// BenchmarkScale measures the start of a server and the heap of the plugin, at the
+// usual size and at ten times that. Every Ingress has a first-come name and a claim.
+func BenchmarkScale(b *testing.B) {
+	for _, ingresses := range []int{10000, 100000} {
+		b.Run(fmt.Sprint("ingresses=", ingresses), func(b *testing.B) {
+			policies, first := ingresses/10, cluster.Numbered(0)
+			s := start(b, true)
+			grant(b, s)
+			host := first + ".example.org"
+			fixture.Must(b, s.Create(b.Context(), fixture.Ingress("a", first, fixture.Hosts(host), fixture.TLS(host))).Err)
+
+			empty := heapOfPlugin(b, s)
+			s.Cluster.Clone(b, cluster.PolicyKeys+first, 1, policies)
+			withPolicies := heapOfPlugin(b, s)
+			b.ReportMetric((withPolicies-empty)/float64(policies), "heap-B/policy")
+
+			s.Kill()
+			s.Cluster.Clone(b, cluster.ClaimKeys+host, 1, ingresses)
+			s.Cluster.Clone(b, cluster.IngressKeys+"a/"+first, 1, ingresses)
+			s.Restart(b)
+			ready := time.Now()
+			for _, name := range [][2]string{{"granted", "www." + domain}, {"first-come", "new.example.org"}} {
+				fixture.Within(b, 5*time.Minute, func() error { return s.Create(b.Context(), fixture.Ingress("a", name[0], fixture.Hosts(name[1]))).Err })
+				b.ReportMetric(time.Since(ready).Seconds(), "s-to-"+name[0])
+			}
+			s.Synced(b)
+			b.ReportMetric(time.Since(ready).Seconds(), "s-to-all-synced")
+			b.ReportMetric((heapOfPlugin(b, s)-withPolicies)/float64(ingresses), "heap-B/ingress")
+
+			b.ReportMetric(idleWrites(b, s), "idle-writes")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// heapOfPlugin runs the plugin in this process, where its heap can be told from the
+// API server's.
+func heapOfPlugin(b *testing.B, s *cluster.Server) float64 {
+	heap := func() float64 {
+		time.Sleep(2 * time.Second) // For an earlier plugin to stop.
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	before := heap()
+	metrics.Synced.Reset()
+	ctx, drain := context.WithCancel(b.Context())
+	defer drain()
+	deps, err := initializer.New(ctx, s.Admin)
+	fixture.Must(b, err)
+	_, err = deps.Start(ingressdomain.Register, ingressdomain.PluginName, nil)
+	fixture.Must(b, err)
+	for _, resource := range []string{"domainpolicies", "hostclaims", "ingresses"} {
+		fixture.Within(b, 5*time.Minute, func() error {
+			if synced, _ := testutil.GetGaugeMetricValue(metrics.Synced.WithLabelValues(resource)); synced != 1 {
+				return fmt.Errorf("%s are not synced", resource)
+			}
+			return nil
+		})
+	}
+	return heap() - before
+}
+
+// idleWrites counts the claims, policies, CRDs and ConfigMaps written in 20 seconds.
+func idleWrites(b *testing.B, s *cluster.Server) (writes float64) {
+	ctx, cancel := context.WithTimeout(b.Context(), 20*time.Second)
+	defer cancel()
+	for response := range s.Cluster.EtcdClient(b).Watch(ctx, "/registry/", clientv3.WithPrefix()) {
+		for _, event := range response.Events {
+			if strings.Contains(string(event.Kv.Key), "ingressdomain") {
+				writes++
+			}
+		}
+	}
+	return writes
+}
+
+// BenchmarkPolicyChange measures from the return of a policy write on one server to
+// the return of a dry run that depends on it on another, among 10,000 policies.
+func BenchmarkPolicyChange(b *testing.B) {
+	const policies, changes = 10000, 500
+	writer := start(b, true)
+	grant(b, writer)
+	writer.Cluster.Clone(b, cluster.PolicyKeys+cluster.Numbered(0), 1, policies)
+	reader := writer.Cluster.Start(b, "--enable-admission-plugins=IngressDomain").Synced(b)
+	settle(b, writer, policies)
+
+	var delays []time.Duration
+	for i := range changes {
+		wildcard := fmt.Sprintf("*.change%d.example.com", i)
+		writer.Apply(b, fixture.RawPolicy("changing", fmt.Sprintf("hosts: [%q], namespaces: [a]", wildcard)))
+		written := time.Now()
+		fixture.Eventually(b, func() error {
+			return reader.Create(b.Context(), fixture.Ingress("a", "web", fixture.Hosts(wildcard)), metav1.DryRunAll).Err
+		})
+		delays = append(delays, time.Since(written))
+	}
+	b.ReportMetric(percentile(delays, 50).Seconds()*1e3, "p50-ms")
+	b.ReportMetric(percentile(delays, 99).Seconds()*1e3, "p99-ms")
+	b.ReportMetric(0, "ns/op")
+}

@@ -1,0 +1,94 @@
+// Package bench measures what the plugin costs. docs/performance.md has the results.
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/admission/initializer"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	"k8s.io/kubernetes/pkg/apis/networking"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/plugin/ingressdomain"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
+	"github.com/ingressdomain/admission/test/cluster"
+)
+
+func TestMain(m *testing.M) { cluster.Main(m) }
+
+var objects = admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme)
+
+// pluginWith returns the plugin, on fake clients, with one policy for each pattern.
+func pluginWith(t testing.TB, patterns int) admission.ValidationInterface {
+	var cfg config.Configuration
+	for i := range patterns {
+		cfg.Policies = append(cfg.Policies, v1alpha1.DomainPolicy{
+			ObjectMeta: metav1.ObjectMeta{Name: cluster.Numbered(i)},
+			Spec:       v1alpha1.DomainPolicySpec{Hosts: []string{"*." + cluster.Numbered(i) + ".example.com"}, Namespaces: []string{"a"}},
+		})
+	}
+	text, err := json.Marshal(cfg)
+	fixture.Must(t, err)
+
+	client := fake.NewClientset(fixture.Namespace("a", nil))
+	factory, plugins := informers.NewSharedInformerFactory(client, 0), admission.NewPlugins()
+	ingressdomain.Register(plugins)
+	plugin, err := plugins.InitPlugin(ingressdomain.PluginName, bytes.NewReader(text), initializer.New(client, fixture.DynamicClient(t), factory,
+		authorizerfactory.NewAlwaysDenyAuthorizer(), nil, nil, t.Context().Done(), meta.NewDefaultRESTMapper(nil)))
+	fixture.Must(t, err)
+	factory.Start(t.Context().Done())
+	fixture.Eventually(t, plugin.(interface{ Ready() error }).Ready)
+	return plugin.(admission.ValidationInterface)
+}
+
+// write returns a request with the internal type, as an API server passes it.
+func write(t testing.TB, operation admission.Operation, resource string, pattern int) admission.Attributes {
+	ing := &networking.Ingress{}
+	fixture.Must(t, legacyscheme.Scheme.Convert(fixture.Ingress("a", "web", fixture.Hosts("www."+cluster.Numbered(pattern)+".example.com")), ing, nil))
+	var old runtime.Object
+	if operation == admission.Update {
+		old = ing.DeepCopy()
+	}
+	return admission.NewAttributesRecord(ing, old, schema.GroupVersionKind{}, "a", "web",
+		schema.GroupVersionResource{Group: networking.GroupName, Version: "v1", Resource: resource}, "", operation, nil, false, &user.DefaultInfo{})
+}
+
+func BenchmarkValidate(b *testing.B) {
+	for _, patterns := range []int{10, 100000} {
+		b.Run(fmt.Sprint("patterns=", patterns), func(b *testing.B) {
+			plugin := pluginWith(b, patterns)
+			run := func(name string, operation admission.Operation, resource string) {
+				// Requests vary, so that the index does not fit in the processor's cache.
+				requests := make([]admission.Attributes, 1024)
+				for i := range requests {
+					requests[i] = write(b, operation, resource, i*97%patterns)
+				}
+				b.Run(name, func(b *testing.B) {
+					b.ReportAllocs()
+					ctx := b.Context()
+					for i := 0; b.Loop(); i++ {
+						if err := plugin.Validate(ctx, requests[i%len(requests)], objects); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
+			run("create", admission.Create, "ingresses")
+			run("update", admission.Update, "ingresses")
+			run("other-resource", admission.Create, "networkpolicies")
+		})
+	}
+}
