@@ -37,7 +37,7 @@ const (
 func Run(ctx context.Context, client kubernetes.Interface, dynamicClient dynamic.Interface, cfg *config.Configuration) {
 	var steps sync.WaitGroup
 	steps.Go(func() { persist(ctx, func() error { return ensureCRDs(ctx, dynamicClient) }) })
-	steps.Go(func() { persist(ctx, func() error { return publish(ctx, client, cfg) }) })
+	steps.Go(func() { publish(ctx, client, cfg) })
 	steps.Wait()
 }
 
@@ -53,12 +53,15 @@ func persist(ctx context.Context, step func() error) {
 	})
 }
 
-func publish(ctx context.Context, client kubernetes.Interface, cfg *config.Configuration) error {
+func publish(ctx context.Context, client kubernetes.Interface, cfg *config.Configuration) {
 	data, err := yaml.Marshal(cfg)
 	if err != nil {
-		return err
+		klog.FromContext(ctx).Error(err, "IngressDomain could not publish its configuration")
+		return
 	}
 	configMap := corev1apply.ConfigMap(ConfigMapName, ConfigMapNamespace).WithData(map[string]string{ConfigMapKey: string(data)})
-	_, err = client.CoreV1().ConfigMaps(ConfigMapNamespace).Apply(ctx, configMap, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
-	return err
+	persist(ctx, func() error {
+		_, err := client.CoreV1().ConfigMaps(ConfigMapNamespace).Apply(ctx, configMap, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+		return err
+	})
 }

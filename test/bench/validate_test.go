@@ -2,13 +2,11 @@
 package bench
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
@@ -20,10 +18,8 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/networking"
 
-	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/plugin/ingressdomain"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
 	"github.com/ingressdomain/admission/test/cluster"
 )
 
@@ -31,22 +27,21 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 
 var objects = admission.NewObjectInterfacesFromScheme(legacyscheme.Scheme)
 
-// pluginWith returns the plugin, on fake clients, with one policy for each pattern.
+// pluginWith returns the plugin, on fake clients, with ten patterns to a policy.
 func pluginWith(t testing.TB, patterns int) admission.ValidationInterface {
-	var cfg config.Configuration
-	for i := range patterns {
-		cfg.Policies = append(cfg.Policies, v1alpha1.DomainPolicy{
-			ObjectMeta: metav1.ObjectMeta{Name: cluster.Numbered(i)},
-			Spec:       v1alpha1.DomainPolicySpec{Hosts: []string{"*." + cluster.Numbered(i) + ".example.com"}, Namespaces: []string{"a"}},
-		})
+	var policies []runtime.Object
+	for first := 0; first < patterns; first += 10 {
+		var hosts strings.Builder
+		for i := range 10 {
+			fmt.Fprintf(&hosts, `"*.%s.example.com",`, cluster.Numbered(first+i))
+		}
+		policies = append(policies, fixture.RawPolicy(cluster.Numbered(first), "namespaces: [a], hosts: ["+hosts.String()+"]"))
 	}
-	text, err := json.Marshal(cfg)
-	fixture.Must(t, err)
 
 	client := fake.NewClientset(fixture.Namespace("a", nil))
 	factory, plugins := informers.NewSharedInformerFactory(client, 0), admission.NewPlugins()
 	ingressdomain.Register(plugins)
-	plugin, err := plugins.InitPlugin(ingressdomain.PluginName, bytes.NewReader(text), initializer.New(client, fixture.DynamicClient(t), factory,
+	plugin, err := plugins.InitPlugin(ingressdomain.PluginName, nil, initializer.New(client, fixture.DynamicClient(t, policies...), factory,
 		authorizerfactory.NewAlwaysDenyAuthorizer(), nil, nil, t.Context().Done(), meta.NewDefaultRESTMapper(nil)))
 	fixture.Must(t, err)
 	factory.Start(t.Context().Done())

@@ -8,6 +8,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 )
@@ -35,19 +36,20 @@ func Numbered(i int) string { return fmt.Sprintf("n%06d", i) }
 // Clone copies a stored object to the numbers in [from, to), far faster than the API
 // could. Each copy differs only where the key and the object have Numbered(0).
 func (c *Cluster) Clone(t testing.TB, key string, from, to int) {
-	const batch = 100
 	client, original := c.EtcdClient(t), []byte(Numbered(0))
 	stored, err := client.Get(context.Background(), key)
 	if err != nil || len(stored.Kvs) != 1 {
 		t.Fatalf("reading %s: %v", key, err)
 	}
-	for ; from < to; from += batch {
-		var puts []clientv3.Op
-		for i := from; i < min(from+batch, to); i++ {
-			number := func(in []byte) string { return string(bytes.ReplaceAll(in, original, []byte(Numbered(i)))) }
-			puts = append(puts, clientv3.OpPut(number(stored.Kvs[0].Key), number(stored.Kvs[0].Value)))
-		}
-		_, err := client.Txn(context.Background()).Then(puts...).Commit()
-		fixture.Must(t, err)
+	// One transaction would be faster, but watches assume one object to a revision.
+	var puts errgroup.Group
+	puts.SetLimit(128)
+	for i := from; i < to; i++ {
+		number := func(in []byte) string { return string(bytes.ReplaceAll(in, original, []byte(Numbered(i)))) }
+		puts.Go(func() error {
+			_, err := client.Put(context.Background(), number(stored.Kvs[0].Key), number(stored.Kvs[0].Value))
+			return err
+		})
 	}
+	fixture.Must(t, puts.Wait())
 }
