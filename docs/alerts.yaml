@@ -1,0 +1,44 @@
+groups:
+  - name: ingressdomain
+    rules:
+      - alert: IngressDomainNotSynced
+        expr: ingressdomain_synced == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no current {{ $labels.resource }}, so new Ingresses may get 503."
+      - alert: IngressDomainCannotJudge
+        expr: sum(rate(ingressdomain_decisions_total{result="unavailable"}[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Ingress writes get no verdict. Check etcd, the CRDs and the verifier.
+      - alert: IngressDomainAbsent
+        expr: absent(ingressdomain_synced)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No server reports the plugin. An upgrade may have switched it off.
+      - alert: IngressDomainSweeperFailing
+        expr: rate(ingressdomain_sweeps_total{result="error"}[5m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot backfill or release claims."
+      - alert: IngressDomainViolations
+        expr: max(ingressdomain_ingresses_in_violation{enforcement="Deny"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} stored Ingresses are in violation. Run ingressdomain audit."
+      - alert: IngressDomainMalformedPolicy
+        expr: max(ingressdomain_malformed_policies) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A stored DomainPolicy is invalid, so its owners are refused.
+      - alert: IngressDomainManyRefusals
+        expr: sum by (reason) (increase(ingressdomain_decisions_total{result="refused"}[15m])) > 50
+        labels: {severity: info}
+        annotations:
+          summary: "Many Ingress writes were refused with {{ $labels.reason }}. See the audit log."
