@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // subtree is what lies at and below one name.
@@ -20,6 +21,9 @@ type subtree struct {
 type domains struct {
 	subtrees map[string]*subtree
 	users    map[string][]string
+	// perNamespace are the names that follow "{namespace}" in a pattern. Any fold
+	// below one would outrank that pattern.
+	perNamespace sets.Set[string]
 }
 
 // ancestors yields the proper suffixes of a name or wildcard, longest first.
@@ -31,8 +35,8 @@ func ancestors(host string) iter.Seq[string] {
 	}
 }
 
-func newDomains(users map[string][]string, patterns []string) *domains {
-	d := &domains{subtrees: map[string]*subtree{}, users: users}
+func newDomains(users map[string][]string) *domains {
+	d := &domains{subtrees: map[string]*subtree{}, users: users, perNamespace: sets.New[string]()}
 	for host, namespaces := range users {
 		d.occupy(host, namespaces)
 		// Under a public suffix, each name has its own registrant. The "x" makes a
@@ -44,12 +48,19 @@ func newDomains(users map[string][]string, patterns []string) *domains {
 			s.shared = s.shared || len(parent) <= len(public)
 		}
 	}
-	for _, pattern := range patterns {
-		for parent := range ancestors(pattern) {
-			d.occupy(parent, nil)
-		}
-	}
 	return d
+}
+
+// reserve keeps the folds of other namespaces off a pattern or a claimed name. With
+// no owners, it keeps all folds off.
+func (d *domains) reserve(pattern string, owners ...string) {
+	d.occupy(pattern, owners)
+	for parent := range ancestors(pattern) {
+		d.occupy(parent, owners)
+	}
+	if _, parent, found := strings.Cut(pattern, "{namespace}."); found {
+		d.perNamespace.Insert(parent)
+	}
 }
 
 func (d *domains) occupy(name string, namespaces []string) *subtree {
@@ -73,6 +84,9 @@ func (d *domains) fold(host string) (string, bool) {
 	// only what its own wildcard covers.
 	underOther := false
 	for parent := range ancestors(host) {
+		if d.perNamespace.Has(parent) {
+			return "", false
+		}
 		underOther = underOther || d.subtrees[parent].shared && d.users["*."+parent] != nil
 	}
 	best, most := "", 0

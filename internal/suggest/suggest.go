@@ -34,6 +34,9 @@ type suggester struct {
 	snapshot *snapshot.Snapshot
 	existing []v1alpha1.DomainPolicy
 	domains  *domains
+	// intents show whom the cluster's policies mean a host for, counting those that
+	// are not built upon: earlier suggestions, and rehearsals.
+	intents []policy.View
 
 	own        grants[string, string] // Patterns by namespace.
 	contested  grants[string, string] // Namespaces by host.
@@ -63,14 +66,7 @@ func Policies(s *snapshot.Snapshot, ingresses []*claims.Ingress) ([]v1alpha1.Dom
 		wildcards: grants[wildcardGrant, string]{}, privileges: grants[string, v1alpha1.Privilege]{},
 		overrides: map[string]policy.Ref{},
 	}
-	var patterns []string
-	for ref, p := range s.Policies {
-		if p.Spec.Enforcement != v1alpha1.EnforcementWarn && (ref.Configured || !strings.HasPrefix(ref.Name, prefix)) {
-			g.existing = append(g.existing, *p)
-			patterns = append(patterns, p.Spec.Hosts...)
-		}
-	}
-	g.domains = newDomains(snapshot.Users(ingresses), patterns)
+	g.survey(ingresses)
 
 	// One grant can take a name from under another pattern, so judge until all is still.
 	for {
@@ -91,6 +87,39 @@ func Policies(s *snapshot.Snapshot, ingresses []*claims.Ingress) ([]v1alpha1.Dom
 			return suggested, failing
 		}
 	}
+}
+
+// survey notes what is already somebody's, by use, policy or claim.
+func (g *suggester) survey(ingresses []*claims.Ingress) {
+	g.domains = newDomains(snapshot.Users(ingresses))
+	for host, namespace := range g.snapshot.Claims {
+		g.domains.reserve(host, namespace)
+	}
+	var written []v1alpha1.DomainPolicy
+	for ref, p := range g.snapshot.Policies {
+		var owners []string
+		if !ref.Configured && strings.HasPrefix(ref.Name, prefix) {
+			owners = p.Spec.Namespaces
+		} else if written = append(written, *p); p.Spec.Enforcement != v1alpha1.EnforcementWarn {
+			g.existing = append(g.existing, *p)
+		}
+		for _, pattern := range p.Spec.Hosts {
+			g.domains.reserve(pattern, owners...)
+		}
+	}
+	g.intents = []policy.View{policy.NewIndex(policy.UnlistedDeny, written).Rehearsal(), g.snapshot.Index.Enforced()}
+}
+
+// objection returns the policy that means a host for others, if there is one.
+func (g *suggester) objection(namespace string, use hosts.Use) (policy.Ref, bool) {
+	for _, view := range g.intents {
+		for _, v := range view.Judge(g.snapshot.Namespace(namespace), []hosts.Use{use}).Violations {
+			if v.Reason == policy.ReasonHostNotOwned || v.Reason == policy.ReasonWildcardNotOwned {
+				return policy.Ref{Name: v.Policy.Name}, true
+			}
+		}
+	}
+	return policy.Ref{}, false
 }
 
 func (g *suggester) violations(view policy.View, ing *claims.Ingress) []policy.Violation {
@@ -114,7 +143,7 @@ func (g *suggester) violations(view policy.View, ing *claims.Ingress) []policy.V
 func (g *suggester) remedy(namespace string, v policy.Violation) bool {
 	host := v.Use.Value
 	switch {
-	case v.Reason == policy.ReasonTooManyNames:
+	case v.Reason == policy.ReasonTooManyNames || v.Reason == policy.ReasonTooManyUses:
 		return false
 	case v.Use.Kind == hosts.CatchAll:
 		return g.privileges.add(namespace, v1alpha1.PrivilegeCatchAll)
@@ -126,7 +155,8 @@ func (g *suggester) remedy(namespace string, v policy.Violation) bool {
 
 	// A name that another namespace has claimed is contested even if it is unused.
 	holder := cmp.Or(g.snapshot.Claims[host], namespace)
-	if (v.Reason == policy.ReasonHostUnlisted || v.Reason == policy.ReasonWildcardUnlisted) && holder == namespace {
+	against, objected := g.objection(namespace, v.Use)
+	if (v.Reason == policy.ReasonHostUnlisted || v.Reason == policy.ReasonWildcardUnlisted) && holder == namespace && !objected {
 		if pattern, folds := g.domains.fold(host); folds {
 			return g.own.add(namespace, pattern)
 		}
@@ -135,8 +165,8 @@ func (g *suggester) remedy(namespace string, v policy.Violation) bool {
 		}
 	}
 	if v.Use.Kind == hosts.Name {
-		if v.Policy.Name != "" {
-			g.overrides[host] = policy.Ref{Name: v.Policy.Name}
+		if objected {
+			g.overrides[host] = against
 		}
 		return g.contested.add(host, g.domains.users[host]...)
 	}

@@ -85,12 +85,16 @@ func TestSuggestions(t *testing.T) {
 		"a neighbour prevents it":               {uses: "a p.x.com,a q.x.com,b r.x.com", want: "[a] [p.x.com q.x.com]; [b] [r.x.com]"},
 		"an exempt one too":                     {uses: "a p.x.com,a q.x.com,exempt r.x.com", want: "[a] [p.x.com q.x.com]"},
 		"so does a policy below":                {uses: "a p.x.com,a q.x.com", existing: []string{"hosts: [r.x.com]"}, want: "[a] [p.x.com q.x.com]"},
+		"and a policy for the apex":             {uses: "a p.x.com,a q.x.com", existing: []string{"hosts: [x.com]"}, want: "[a] [p.x.com q.x.com]"},
+		"and a rehearsal below":                 {uses: "a p.x.com,a q.x.com", existing: []string{"hosts: [r.x.com], enforcement: Warn"}, want: "[a] [p.x.com q.x.com]"},
+		"and a pattern that it would outrank":   {uses: "a p.b.x.com,a q.b.x.com", existing: []string{`hosts: ["api.{namespace}.x.com"]`}, want: "[a] [p.b.x.com q.b.x.com]"},
 		"never over a public suffix":            {uses: "a p.co.uk,a q.co.uk,a p.github.io,a q.github.io", want: "[a] [p.co.uk p.github.io q.co.uk q.github.io]"},
 		"nor above one":                         {uses: "a p.s3.amazonaws.com,a q.s3.amazonaws.com", want: "[a] [p.s3.amazonaws.com q.s3.amazonaws.com]"},
 		"one's own wildcard covers one's own":   {uses: "a *.x.com,a p.x.com", want: "[a] [*.x.com]"},
 		"what passes needs nothing":             {uses: "a p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}},
 		"a shared host is for review":           {uses: "a x.com,b x.com", want: "REVIEW [a b] [x.com][]"},
 		"so is a breach of a policy":            {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}, want: "REVIEW [b] [p.x.com][]"},
+		"so is a breach of a rehearsal":         {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a], enforcement: Warn`}, want: "REVIEW [b] [p.x.com][]"},
 		"so is a privilege":                     {uses: "a -", want: "REVIEW [a] [][CatchAll]"},
 		"so is a shared certificate":            {uses: "a tls:*.x.com,b tls:*.x.com", want: "REVIEW [a b] [*.x.com]TLSOnly[]"},
 		"so is a wildcard over others":          {uses: "a *.x.com,b p.b.x.com,b q.b.x.com", want: "REVIEW [a] [*.x.com]Overlapping[]; [b] [p.b.x.com q.b.x.com]"},
@@ -98,6 +102,27 @@ func TestSuggestions(t *testing.T) {
 	} {
 		if got := summarize(suggested(t, strings.Split(tc.uses, ","), tc.existing...)); got != tc.want {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
+		}
+	}
+}
+
+func TestAnEarlierSuggestionIsNotOverriddenInSilence(t *testing.T) {
+	earlier := suggested(t, []string{"a p.x.com", "a q.x.com"})
+	got, _ := Policies(cluster(t, []string{"b r.x.com", "b s.x.com"}, earlier))
+	if want := "REVIEW [b] [r.x.com][]; REVIEW [b] [s.x.com][]"; summarize(got) != want {
+		t.Fatalf("got %s, want %s", summarize(got), want)
+	}
+	if review := got[0].Annotations[policyfile.ReviewAnnotation]; !strings.Contains(review, `against DomainPolicy "suggested.namespace.a"`) {
+		t.Errorf("got %s", review)
+	}
+}
+
+func TestOnlyAnothersClaimPreventsAFold(t *testing.T) {
+	for holder, want := range map[string]string{"a": "[a] [*.x.com]", "b": "[a] [p.x.com q.x.com]"} {
+		s, ingresses := cluster(t, []string{"a p.x.com", "a q.x.com"}, nil)
+		s.Claims["r.x.com"] = holder
+		if got, _ := Policies(s, ingresses); summarize(got) != want {
+			t.Errorf("held by %s: got %s, want %s", holder, summarize(got), want)
 		}
 	}
 }
@@ -125,7 +150,8 @@ func TestSuggestionsAdmitAnyCluster(t *testing.T) {
 			uses = append(uses, pick("a", "a", "b", "c")+" "+pick("", "", "tls:")+host())
 		}
 		for range g.IntN(3) {
-			existing = append(existing, fmt.Sprintf("hosts: [%q], namespaces: [%s], wildcards: %s", host(), pick("a", "b", ""), pick("Exclusive", "Forbidden")))
+			existing = append(existing, fmt.Sprintf("hosts: [%q], namespaces: [%s], wildcards: %s, enforcement: %s",
+				host(), pick("a", "b", ""), pick("Exclusive", "Forbidden"), pick("Deny", "Deny", "Warn")))
 		}
 		suggested(t, uses, existing...)
 	}
