@@ -70,7 +70,7 @@ func parse(text []byte) ([]entry, error) {
 	}
 	config := dynamicpb.NewMessage(file.Messages().ByName("Config"))
 	if err := prototext.Unmarshal(text, config); err != nil {
-		return nil, err
+		return nil, errors.New(strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:")))
 	}
 	field := func(m protoreflect.Message, name protoreflect.Name) protoreflect.Value {
 		return m.Get(m.Descriptor().Fields().ByName(name))

@@ -57,6 +57,7 @@ and Ingresses count too, and an Ingress that exists there is judged as an update
 			return cmp.Or(failure, errNoIngress)
 		}
 		s.noteIfWarn(state.Config)
+		s.noteDoubts(state, files, results)
 		return cmp.Or(failure, s.conclude(results))
 	}
 	return cmd
@@ -79,8 +80,32 @@ func (t *target) readForCheck(ctx context.Context, paths []string, live bool) (*
 	return state, files, err
 }
 
+// noteDoubts says where the cluster's verdict could differ.
+func (s streams) noteDoubts(state *snapshot.Snapshot, files *manifest.Set, results []snapshot.Result) {
+	if state.Config.Claims.Verifier != nil {
+		s.notef("note: the verifier was not asked, and may still refuse a new first-come name")
+	}
+	unknown := sets.New[string]()
+	for i, result := range results {
+		if result.LacksLabels {
+			unknown.Insert(result.Namespace)
+		}
+		for _, v := range result.Violations {
+			if at := files.Ingresses[i]; strings.Contains(v.Use.Value, "{{") {
+				s.notef("note: %s:%d: the value contains {{, so it may be an unrendered template; check the rendered output", at.File(), at.Line(v.Use.Field()))
+			}
+		}
+	}
+	if unknown.Len() > 0 {
+		s.notef("note: a policy selects by label, but found no Namespace for %s, so no labels are assumed", quote.Some(sets.List(unknown)))
+	}
+}
+
 // reportErrors prints the faults in files, and returns errReported if there are any.
 func (s streams) reportErrors(files *manifest.Set) error {
+	for _, note := range files.Notes {
+		s.notef("note: %s", note)
+	}
 	for _, err := range files.Errors {
 		s.notef("error: %v", err)
 	}

@@ -66,18 +66,22 @@ func TestCheck(t *testing.T) {
 		code  int
 		says  string
 	}{
-		"the owner passes, in any order":       {web + shop, []string{"-n", "shop"}, 0, "1 Ingress checked, 0 in violation"},
-		"a violation has its place and remedy": {web + shop, nil, 1, `-:6: error: Ingress default/web: spec.rules[0].host: HostNotOwned: "shop.test" is reserved, and this namespace is not among its owners (DomainPolicy "shop"); use a host`},
-		"labels come from Namespaces":          {web + selected + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {team: shop}}}", []string{"-n", "a"}, 0, ""},
-		"the first of a clash wins":            {clash("", ""), nil, 1, `Ingress b/web: spec.rules[0].host: HostClaimed: "free.test" is held by namespace "a"`},
-		"in a dump, the oldest wins":           {clash("creationTimestamp: 2026-02-01T00:00:00Z", "creationTimestamp: 2026-01-01T00:00:00Z"), nil, 1, "Ingress a/web"},
-		"a default host is filled in":          {ingress("name: shop", "") + shop + domainPolicy("d", `namespaceSelector: {}, defaultHost: "{name}.test"`), nil, 1, `HostNotOwned: "shop.test"`},
-		"a rehearsal only warns":               {web + domainPolicy("p", "hosts: [shop.test], enforcement: Warn"), nil, 0, "-:6: warning: "},
-		"the configuration counts":             {web, []string{"--config", file(t, "c.yaml", "unlistedHosts: Deny")}, 1, "HostUnlisted"},
-		"a bad configuration is an error":      {web, []string{"--config", file(t, "c.yaml", "unlistedHosts: No")}, 2, "c.yaml: invalid IngressDomainConfiguration"},
-		"a bad file hides no violation":        {web + shop, []string{"missing.yaml"}, 2, "HostNotOwned"},
-		"no Ingress is no pass":                {shop, nil, 2, "found no Ingress"},
-		"an unknown format is an error":        {web, []string{"-o", "xml"}, 2, "one of text, json, github"},
+		"the owner passes, in any order":         {web + shop, []string{"-n", "shop"}, 0, "1 Ingress checked, 0 in violation"},
+		"a violation has its place and remedy":   {web + shop, nil, 1, `-:6: error: Ingress default/web: spec.rules[0].host: HostNotOwned: "shop.test" is reserved, and this namespace is not among its owners (DomainPolicy "shop"); use a host`},
+		"labels come from Namespaces":            {web + selected + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {team: shop}}}", []string{"-n", "a"}, 0, ""},
+		"the first of a clash wins":              {clash("", ""), nil, 1, `Ingress b/web: spec.rules[0].host: HostClaimed: "free.test" is held by namespace "a"`},
+		"in a dump, the oldest wins":             {clash("creationTimestamp: 2026-02-01T00:00:00Z", "creationTimestamp: 2026-01-01T00:00:00Z"), nil, 1, "Ingress a/web"},
+		"a default host is filled in":            {ingress("name: shop", "") + shop + domainPolicy("d", `namespaceSelector: {}, defaultHost: "{name}.test"`), nil, 1, `HostNotOwned: "shop.test"`},
+		"a rehearsal only warns":                 {web + domainPolicy("p", "hosts: [shop.test], enforcement: Warn"), nil, 0, "-:6: warning: "},
+		"the configuration counts":               {web, []string{"--config", file(t, "c.yaml", "unlistedHosts: Deny")}, 1, "HostUnlisted"},
+		"a bad configuration is an error":        {web, []string{"--config", file(t, "c.yaml", "unlistedHosts: No")}, 2, "c.yaml: invalid IngressDomainConfiguration"},
+		"a bad file hides no violation":          {web + shop, []string{"missing.yaml"}, 2, "HostNotOwned"},
+		"no Ingress is no pass":                  {shop, nil, 2, "found no Ingress"},
+		"a missing Namespace is noted":           {web + selected, []string{"-n", "a"}, 1, "found no Namespace for a"},
+		"so is a verifier":                       {web, []string{"--config", file(t, "c.yaml", "claims: {verifier: {url: 'https://verifier.test'}}")}, 0, "the verifier was not asked"},
+		"so is a template in an annotation":      {ingress(`name: web, annotations: {konghq.com/snis: "{{ .Values.host }}"}`, "a.test"), nil, 1, "-:4: the value contains {{"},
+		"a cluster that is not read is an error": {web, []string{"--context", "prod"}, 2, "--context would have no effect"},
+		"an unknown format is an error":          {web, []string{"-o", "xml"}, 2, "one of text, json, github"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(tc.stdin, append([]string{"check", "-"}, tc.args...)...).expect(t, tc.code, tc.says)
@@ -133,7 +137,7 @@ func TestImport(t *testing.T) {
 	for text, want := range map[string]string{
 		`allow_domain { dns: "a.test" } allow_domain { namespace: "x" }`: "entry 2 has no dns",
 		`allow_domain { dns: "a.test" regexp: true }`:                    "regexp",
-		`anything_goes_namespace: "x"`:                                   "anything_goes_namespace",
+		`anything_goes_namespace: "x"`:                                   "-: (line 1:1): unknown field: anything_goes_namespace",
 		`allow_domain { dns: "{namespace}.test" }`:                       "entry 1: dns",
 		`allow_domain { dns: "a.test" namespace: "X" }`:                  "not a namespace name",
 		"# empty\n": "no allow_domain",

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -58,11 +59,12 @@ type target struct {
 	configFile string
 	namespace  string
 	kubeconfig clientcmd.ClientConfig
+	connection *pflag.FlagSet
 }
 
 // addTarget adds --config and kubectl's flags, and -n if there is a usage for it.
 func addTarget(cmd *cobra.Command, s streams, namespaceUsage string) *target {
-	t := &target{streams: s}
+	t := &target{streams: s, connection: pflag.NewFlagSet("connection", pflag.ContinueOnError)}
 	flags := cmd.Flags()
 	flags.StringVar(&t.configFile, "config", "", "IngressDomainConfiguration file")
 	if namespaceUsage != "" {
@@ -76,12 +78,13 @@ func addTarget(cmd *cobra.Command, s streams, namespaceUsage string) *target {
 	}
 
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
-	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "kubeconfig file")
+	t.connection.StringVar(&rules.ExplicitPath, "kubeconfig", "", "kubeconfig file")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	// An empty name leaves a flag out. Here, --cluster and -n mean something else.
 	names.ContextOverrideFlags.ClusterName.LongName, names.ContextOverrideFlags.Namespace.LongName = "", ""
 	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
-	clientcmd.BindOverrideFlags(overrides, flags, names)
+	clientcmd.BindOverrideFlags(overrides, t.connection, names)
+	flags.AddFlagSet(t.connection)
 	t.kubeconfig = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	return t
 }
@@ -104,6 +107,15 @@ func (s streams) loadConfig(file string) (*config.Configuration, error) {
 
 // offline returns the snapshot of an empty cluster, and the objects in paths.
 func (t *target) offline(paths []string) (*snapshot.Snapshot, *manifest.Set, error) {
+	var unused []string
+	t.connection.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			unused = append(unused, "--"+flag.Name)
+		}
+	})
+	if len(unused) > 0 {
+		return nil, nil, fmt.Errorf("%s would have no effect: only check --cluster reads both files and a cluster", strings.Join(unused, ", "))
+	}
 	cfg, err := t.loadConfig(t.configFile)
 	if err != nil {
 		return nil, nil, err

@@ -36,6 +36,8 @@ type Set struct {
 	Policies   []Located[*v1alpha1.DomainPolicy]
 	Namespaces []Located[*corev1.Namespace]
 	Errors     []error
+	// Notes tell of what was skipped, and may not have been meant to be.
+	Notes []string
 }
 
 // Read reads files, the manifests below folders, and stdin for "-". An Ingress with
@@ -68,7 +70,7 @@ func (s *Set) expand(paths []string) []string {
 		}
 	}
 	for _, root := range paths {
-		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+		if root == "-" || !isFolder(root) {
 			add(root)
 			continue
 		}
@@ -78,6 +80,8 @@ func (s *Set) expand(paths []string) []string {
 				s.Errors = append(s.Errors, fmt.Errorf("%s: %w", root, err))
 			case entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), "."):
 				return fs.SkipDir
+			case entry.Type() == fs.ModeSymlink && isFolder(filepath.Join(root, path)):
+				s.Notes = append(s.Notes, filepath.Join(root, path)+": skipped a link to a folder; name it to have it read")
 			case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 				add(filepath.Join(root, path))
 			}
@@ -85,6 +89,11 @@ func (s *Set) expand(paths []string) []string {
 		})
 	}
 	return files
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // ReadFile returns a file, or stdin for "-", as UTF-8 with no byte-order mark.

@@ -75,20 +75,25 @@ func TestAFaultNamesItsPlaceAndCostsNoOtherDocument(t *testing.T) {
 	with := func(old, replacement string) string { return strings.Replace(block, old, replacement, 1) }
 	policy := "{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainPolicy, metadata: {name: p}, spec: {hosts: [%s]}}\n"
 	for text, want := range map[string][2]string{
-		with("networking.k8s.io/v1", "extensions/v1beta1"):            {"-:9:", "1.22 removed"},
-		with("networking.k8s.io/v1", "v1"):                            {"-:9:", "it must be networking.k8s.io/v1"},
-		with("apiVersion", "apiversion"):                              {"-:9:", "it must be networking.k8s.io/v1"},
-		with("kind: Ingress", "kind: ingress"):                        {"-:9:", `has no kind "ingress"`},
-		with("host:", "hots:"):                                        {"-:15:", `unknown field "spec.rules[0].hots"`},
-		with("a.test", "A.test"):                                      {"-:15:", "lower-case hostname"},
-		with("a.test", "192.0.2.1"):                                   {"-:15:", "not an IP address"},
-		with("a.test", "7"):                                           {"-:9:", "spec.rules.host of type string"},
-		with("a.test", `"{{ .Values.host }}"`):                        {"-:15:", "unrendered template"},
-		with("a.test", "{{ .Values.host }}"):                          {"-:9:", "unrendered template"},
-		"{{- if .Values.enabled }}\n" + block + "{{- end }}\n":        {"-:9:", "unrendered template"},
-		with("  name: web", "\tname: web"):                            {"-:12:", "invalid YAML"},
-		with("    - host: a.test\n", ""):                              {"-:13:", "needs rules or a defaultBackend"},
-		block + "apiVersion: v1\nkind: Service\n":                     {"-:9:", `is a "---" missing?`},
+		with("networking.k8s.io/v1", "extensions/v1beta1"):     {"-:9:", "1.22 removed"},
+		with("networking.k8s.io/v1", "v1"):                     {"-:9:", "it must be networking.k8s.io/v1"},
+		with("apiVersion", "apiversion"):                       {"-:9:", "it must be networking.k8s.io/v1"},
+		with("kind: Ingress", "kind: ingress"):                 {"-:9:", `has no kind "ingress"`},
+		with("host:", "hots:"):                                 {"-:15:", `unknown field "spec.rules[0].hots"`},
+		with("a.test", "A.test"):                               {"-:15:", "lower-case hostname"},
+		with("a.test", "192.0.2.1"):                            {"-:15:", "not an IP address"},
+		with("a.test", "7"):                                    {"-:9:", "spec.rules.host of type string"},
+		with("a.test", `"{{ .Values.host }}"`):                 {"-:15:", "unrendered template"},
+		with("a.test", "{{ .Values.host }}"):                   {"-:9:", "unrendered template"},
+		"{{- if .Values.enabled }}\n" + block + "{{- end }}\n": {"-:9:", "unrendered template"},
+		with("  name: web", "\tname: web"):                     {"-:12:", "invalid YAML"},
+		with("    - host: a.test\n", ""):                       {"-:13:", "needs rules or a defaultBackend"},
+		block + "apiVersion: v1\nkind: Service\n":              {"-:9:", `is a "---" missing?`},
+		flow + flow:                                                   {"-:9:", `is a "---" missing?`},
+		"# comment\n" + asJSON + asJSON:                               {"-:10:", `is a "---" missing?`},
+		block + "...\n" + block:                                       {"-:9:", `is a "---" missing?`},
+		"  kind: Service\n" + block:                                   {"-:9:", `is a "---" missing?`},
+		"{apiVersion: v1, kind: List, itmes: []}\n":                   {"-:9:", "the List has no items"},
 		fmt.Sprintf(policy, "A.test"):                                 {"-:9:", "spec.hosts[0]"},
 		fmt.Sprintf(policy, "a") + "---\n" + fmt.Sprintf(policy, "b"): {"-:11:", "differs from the one at -:9"},
 	} {
@@ -96,6 +101,23 @@ func TestAFaultNamesItsPlaceAndCostsNoOtherDocument(t *testing.T) {
 		if got := fmt.Sprint(errors.Join(set.Errors...)); len(set.Ingresses) != 2 || !strings.HasPrefix(got, want[0]) || !strings.Contains(got, want[1]) {
 			t.Errorf("%s\ngave %d Ingresses and %s; want %q", text, len(set.Ingresses), got, want)
 		}
+	}
+}
+
+func TestABadSeparatorNamesItsLineAndWhatWasNotRead(t *testing.T) {
+	set := read(block + "---\n" + block + "--- x\n" + block)
+	const want = "-:16: invalid Yaml document separator: x; the file was read only up to line 8"
+	if got := fmt.Sprint(errors.Join(set.Errors...)); got != want || len(set.Ingresses) != 1 {
+		t.Errorf("got %d Ingresses and %s", len(set.Ingresses), got)
+	}
+}
+
+func TestADoubtfulSkipIsNoted(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Must(t, os.Symlink(dir, filepath.Join(dir, "loop")))
+	set := Read([]string{dir, "-"}, strings.NewReader(strings.Replace(block, "k8s", "k8", 1)), "here")
+	if len(set.Notes) != 2 || !strings.Contains(set.Notes[0], "loop: skipped a link") || !strings.HasPrefix(set.Notes[1], `-:1: skipped the Ingress, as apiVersion "networking.k8.io/v1"`) {
+		t.Errorf("got %q, %v", set.Notes, set.Errors)
 	}
 }
 

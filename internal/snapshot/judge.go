@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -20,6 +21,8 @@ type Result struct {
 	// Warnings come from Warn policies, or are the violations of an update that is
 	// admitted because it widens nothing.
 	Warnings []policy.Violation
+	// LacksLabels is set if the verdict rests on the labels of an unknown namespace.
+	LacksLabels bool
 }
 
 // JudgeUses judges uses as those of a new Ingress.
@@ -73,9 +76,14 @@ func (s *Snapshot) admit(ing *networkingv1.Ingress) Result {
 	var kept []hosts.Use
 	if before != nil {
 		kept = s.reader.Uses(before)
+		// The server may have filled in the class, and an apply leaves that alone.
+		ing.Spec.IngressClassName = cmp.Or(ing.Spec.IngressClassName, before.Spec.IngressClassName)
 	}
 
+	view := s.Index.Enforced()
+	byPolicy := view.Judge(namespace, uses)
 	result := s.judge(name, uses, kept)
+	result.LacksLabels = byPolicy.UsedLabels && s.Namespaces[ing.Namespace] == nil && !s.Config.Exempts(ing.Namespace)
 	if result.Name == "" {
 		result.Name = ing.GenerateName
 	}
@@ -89,8 +97,7 @@ func (s *Snapshot) admit(ing *networkingv1.Ingress) Result {
 		return result
 	}
 
-	view := s.Index.Enforced()
-	for _, use := range view.Judge(namespace, uses).FirstCome {
+	for _, use := range byPolicy.FirstCome {
 		if holder := s.Table.Holder(use.Value, s.Standings(view)); holder.Basis == claims.Free || holder.Namespace == ing.Namespace {
 			s.addClaim(&claims.Claim{Host: use.Value, Namespace: ing.Namespace})
 		}

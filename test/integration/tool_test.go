@@ -18,7 +18,8 @@ func TestTheToolReadsACluster(t *testing.T) {
 	s.Apply(t, fixture.RawPolicy("tool-shop", `hosts: ["*.tool.test"], namespaces: [shop]`),
 		fixture.RawPolicy("tool-pool", `hosts: ["*.pool.tool.test"], namespaceSelector: {}, sharing: FirstCome`))
 	stored := fixture.Ingress("shop", "web", fixture.Hosts("pay.tool.test", "x.pool.tool.test"))
-	fixture.Must(t, s.Create(t.Context(), stored).Is(admitted))
+	withClass := fixture.With(stored, func(ing *networkingv1.Ingress) { ing.Spec.IngressClassName = new("defaulted") })
+	fixture.Must(t, s.Create(t.Context(), withClass).Is(admitted))
 	s.Apply(t, fixture.RawPolicy("tool-pay", `hosts: [pay.tool.test], namespaces: [pay]`))
 	kubeconfig := s.Kubeconfig(t)
 	tool := func(code int, args ...string) string {

@@ -1,13 +1,11 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -17,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
 	kjson "sigs.k8s.io/json"
 
@@ -25,57 +22,11 @@ import (
 )
 
 var (
-	newline  = []byte("\n")
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 	ingressKind   = networkingv1.SchemeGroupVersion.WithKind("Ingress")
 	policyKind    = v1alpha1.SchemeGroupVersion.WithKind("DomainPolicy")
 	claimKind     = v1alpha1.SchemeGroupVersion.WithKind("HostClaim")
 	namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 )
-
-// parse uses kubectl's decoders, so that it reads a file as kubectl would.
-func (s *Set) parse(file string, text []byte) {
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lineEnds.Replace(string(text)))))
-	for line := 1; ; {
-		text, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return
-		}
-		doc := &document{file: file, line: line, text: text}
-		if err != nil {
-			s.fail(Position{doc: doc}, err)
-			return
-		}
-		s.parseDocument(doc)
-		line += bytes.Count(text, newline) + 1 // The reader drops the separator.
-	}
-}
-
-// parseDocument reads one YAML document, or a series of JSON values.
-func (s *Set) parseDocument(doc *document) {
-	if bytes.Count(slices.Concat(newline, doc.text), []byte("\nkind:")) > 1 {
-		s.fail(Position{doc: doc}, errors.New(`the document has two kinds, and the second would hide the first; is a "---" missing?`))
-		return
-	}
-	values := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(doc.text), 4096)
-	for rest, line := doc.text, doc.line; ; {
-		var raw json.RawMessage
-		if err := values.Decode(&raw); errors.Is(err, io.EOF) {
-			return
-		} else if err != nil {
-			s.failSyntax(doc, err)
-			return
-		}
-		at := Position{doc: doc}
-		if before, after, isJSON := bytes.Cut(rest, raw); isJSON && len(raw) > 0 {
-			line += bytes.Count(before, newline)
-			at.doc = &document{file: doc.file, line: line, text: raw}
-			rest, line = after, line+bytes.Count(raw, newline)
-		}
-		s.parseValue(raw, at, metav1.TypeMeta{})
-	}
-}
 
 // parseValue skips what is no Kubernetes object, such as a chart's values. The items
 // of a typed list may leave out their kind, and then it is implied.
@@ -101,6 +52,8 @@ func (s *Set) parseValue(raw json.RawMessage, at Position, implied metav1.TypeMe
 	if item, isList := strings.CutSuffix(kind.Kind, "List"); isList {
 		if header.Items != nil {
 			s.parseItems(header.Items, at.child("items"), metav1.TypeMeta{APIVersion: header.APIVersion, Kind: item})
+		} else if slices.Contains([]string{"", ingressKind.Kind, policyKind.Kind, namespaceKind.Kind}, item) {
+			s.fail(at, fmt.Errorf("the %s has no items", kind.Kind))
 		}
 		return
 	}
@@ -114,6 +67,8 @@ func (s *Set) parseValue(raw json.RawMessage, at Position, implied metav1.TypeMe
 	default:
 		if err := checkSkippable(header.TypeMeta, kind); err != nil {
 			s.fail(at, err)
+		} else if kind.Kind == ingressKind.Kind || kind.Kind == policyKind.Kind {
+			s.Notes = append(s.Notes, fmt.Sprintf("%s:%d: skipped the %s, as apiVersion %.100q is another project's", at.File(), at.Line(""), kind.Kind, header.APIVersion))
 		}
 	}
 }

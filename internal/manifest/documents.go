@@ -1,0 +1,86 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+)
+
+var (
+	newline  = []byte("\n")
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
+
+// parse uses kubectl's decoders, so that it reads a file as kubectl would.
+func (s *Set) parse(file string, content []byte) {
+	whole := lineEnds.Replace(string(content))
+	source := strings.NewReader(whole)
+	buffer := bufio.NewReader(source)
+	documents := utilyaml.NewYAMLReader(buffer)
+	for line := 1; ; {
+		text, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			read := whole[:len(whole)-source.Len()-buffer.Buffered()]
+			s.Errors = append(s.Errors, &Error{file, 1 + strings.Count(strings.TrimSuffix(read, "\n"), "\n"),
+				fmt.Errorf("%w; the file was read only up to line %d", err, line-1)})
+			return
+		}
+		s.parseDocument(&document{file: file, line: line, text: text})
+		line += bytes.Count(text, newline) + 1 // The reader drops the separator.
+	}
+}
+
+// parseDocument reads one YAML document, or a series of JSON values.
+func (s *Set) parseDocument(doc *document) {
+	values := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(doc.text), 4096)
+	for rest, line := doc.text, doc.line; ; {
+		var raw json.RawMessage
+		if err := values.Decode(&raw); errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			s.failSyntax(doc, err)
+			return
+		}
+		value := bytes.TrimLeft(rest, " \t\n")
+		after, isJSON := bytes.CutPrefix(value, raw)
+		if !isJSON || len(raw) == 0 {
+			at := Position{doc: &document{file: doc.file, line: line, text: rest}}
+			if hidesAnObject(rest) {
+				s.fail(at, errors.New(`the document holds more than one object, and kubectl would see only one; is a "---" missing?`))
+				return
+			}
+			s.parseValue(raw, at, metav1.TypeMeta{})
+			return
+		}
+		line += bytes.Count(rest[:len(rest)-len(value)], newline)
+		s.parseValue(raw, Position{doc: &document{file: doc.file, line: line, text: raw}}, metav1.TypeMeta{})
+		rest, line = after, line+bytes.Count(raw, newline)
+	}
+}
+
+// hidesAnObject finds what kubectl's decoder passes over: all that follows the first
+// value, and the first of two objects that have run together.
+func hidesAnObject(text []byte) bool {
+	var first, next yaml.Node
+	values := yaml.NewDecoder(bytes.NewReader(text))
+	if values.Decode(&first) != nil {
+		return false
+	}
+	kinds := 0
+	for i, node := range first.Content[0].Content {
+		if i%2 == 0 && node.Value == "kind" {
+			kinds++
+		}
+	}
+	return kinds > 1 || !errors.Is(values.Decode(&next), io.EOF)
+}
