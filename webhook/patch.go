@@ -38,13 +38,43 @@ func patchFor(sent []byte, before, after runtime.Object) ([]byte, error) {
 	return json.Marshal(patch)
 }
 
-// diff aligns lists, so that an insertion leaves the later items untouched.
+// maxAligned bounds the lists that diff aligns, since that takes quadratic memory.
+const maxAligned = 256
+
+// diff aligns lists, so that an insertion leaves the later items untouched. If there
+// is a long one, it compares all lists by position.
 func diff(from, to []byte) (jsondiff.Patch, error) {
-	return jsondiff.CompareJSON(from, to, jsondiff.LCS(), jsondiff.UnmarshalFunc(func(data []byte, into any) error {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.UseNumber() // A float64 cannot hold every int64.
-		return decoder.Decode(into)
-	}))
+	source, sourceErr := decodeTree(from)
+	target, targetErr := decodeTree(to)
+	if err := errors.Join(sourceErr, targetErr); err != nil {
+		return nil, err
+	}
+	if max(longestList(source), longestList(target)) > maxAligned {
+		return jsondiff.CompareWithoutMarshal(source, target)
+	}
+	return jsondiff.CompareWithoutMarshal(source, target, jsondiff.LCS())
+}
+
+func decodeTree(data []byte) (tree any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber() // A float64 cannot hold every int64.
+	err = decoder.Decode(&tree)
+	return tree, err
+}
+
+func longestList(tree any) (longest int) {
+	switch tree := tree.(type) {
+	case []any:
+		longest = len(tree)
+		for _, item := range tree {
+			longest = max(longest, longestList(item))
+		}
+	case map[string]any:
+		for _, value := range tree {
+			longest = max(longest, longestList(value))
+		}
+	}
+	return longest
 }
 
 // applyLeniently treats a replacement as a removal and an addition, neither of which

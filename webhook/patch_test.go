@@ -58,6 +58,32 @@ func TestAPatchHoldsOnlyWhatThePluginsChanged(t *testing.T) {
 	}
 }
 
+func TestALongListIsComparedByPosition(t *testing.T) {
+	for length, want := range map[int]int{maxAligned - 1: 1, maxAligned: 2} {
+		items := strings.Repeat("0,", length-1) + "0]}}"
+		patch, err := diff([]byte(`{"a": {"b": [`+items), []byte(`{"a": {"b": [1,`+items))
+		if err != nil || len(patch) != want {
+			t.Errorf("an insertion before %d items gave %v, %v", length, patch, err)
+		}
+	}
+}
+
+func BenchmarkPatch(b *testing.B) {
+	for _, length := range []int{maxAligned, 12000, 120000} {
+		b.Run(fmt.Sprint("items=", length), func(b *testing.B) {
+			before := &corev1.Pod{Spec: corev1.PodSpec{HostAliases: make([]corev1.HostAlias, length)}}
+			after := &corev1.Pod{Spec: corev1.PodSpec{HostAliases: slices.Repeat([]corev1.HostAlias{{IP: "192.0.2.1"}}, length)}}
+			sent, err := json.Marshal(before)
+			fixture.Must(b, err)
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := patchFor(sent, before, after)
+				fixture.Must(b, err)
+			}
+		})
+	}
+}
+
 func TestAPatchYieldsTheMutatedObject(t *testing.T) {
 	g := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
