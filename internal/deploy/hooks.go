@@ -43,6 +43,7 @@ type Plugin interface {
 // Each write of an Ingress reaches exactly one of two validating webhooks. One that
 // could be refused fails closed. One that is certain to be admitted fails open, so it
 // works while the webhook is down, and gets its warnings and claims while it is up.
+// Under enforcement: Warn, every write is of the second kind.
 func Hooks(plugin Plugin, cfg *config.Configuration) (*webhook.Registry, error) {
 	// Policies stay unstructured, as in an API server.
 	scheme := runtime.NewScheme()
@@ -50,7 +51,9 @@ func Hooks(plugin Plugin, cfg *config.Configuration) (*webhook.Registry, error) 
 		return nil, err
 	}
 	certain, exempt := unchanged, "false"
-	if len(cfg.ExemptNamespaces) > 0 {
+	if cfg.Enforcement == v1alpha1.EnforcementWarn {
+		certain, exempt = "true", "true"
+	} else if len(cfg.ExemptNamespaces) > 0 {
 		exempt = fmt.Sprintf(`request.namespace in ["%s"]`, strings.Join(cfg.ExemptNamespaces, `", "`))
 		certain = exempt + " || " + certain
 	}

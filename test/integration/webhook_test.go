@@ -127,6 +127,17 @@ func TestASecondReplica(t *testing.T) {
 	})
 }
 
+func TestUnderWarnAWebhookThatIsDownBlocksNothing(t *testing.T) {
+	t.Parallel()
+	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), "enforcement: Warn")
+	replica := in.StartReplica(t)
+	in.Route(t, "only", replica, "true")
+	hostless := fixture.Ingress(metav1.NamespaceDefault, "web", fixture.Hosts(""))
+	fixture.Eventually(t, func() error { return in.Create(t.Context(), hostless, metav1.DryRunAll).Is(warned) })
+	replica.Kill()
+	fixture.Must(t, in.Create(t.Context(), hostless).Is(admitted))
+}
+
 func TestAClientCAGuardsReviewsButNotProbes(t *testing.T) {
 	t.Parallel()
 	in := hooked(t)
