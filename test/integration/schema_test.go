@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
 )
 
 func TestTheSchemaRefusesMalformedPolicies(t *testing.T) {
@@ -24,22 +22,14 @@ func TestTheSchemaRefusesMalformedPolicies(t *testing.T) {
 	}
 }
 
-func applyFiles(t *testing.T, s *cluster.Server, pattern string) {
-	files, err := filepath.Glob(pattern)
-	if err != nil || len(files) == 0 {
-		t.Fatalf("%s matches %v, %v", pattern, files, err)
-	}
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		fixture.Must(t, err)
-		s.Apply(t, cluster.Objects(t, string(text))...)
-	}
-}
-
 func TestTheExamplesApply(t *testing.T) {
 	t.Parallel()
 	s := inTree(t).first
-	applyFiles(t, s, fixture.Root("examples", "*.yaml"))
+	files, err := filepath.Glob(fixture.Root("examples", "*.yaml"))
+	fixture.Must(t, err)
+	for _, file := range files {
+		s.Apply(t, objectsIn(t, file)...)
+	}
 	chess, err := s.Ingresses("games").Get(t.Context(), "chess", metav1.GetOptions{})
 	fixture.Must(t, err)
 	fixture.Must(t, equal(chess.Spec.Rules[0].Host, "chess.games.apps.example.com"))
