@@ -55,11 +55,13 @@ func (q *queue[O, D]) Add(obj any) error { return q.Update(obj) }
 
 func (q *queue[O, D]) Update(obj any) error {
 	object := obj.(O)
-	return q.push(change[D]{op: opSet, digests: []D{q.digest(object)}, removes: object.GetDeletionTimestamp() != nil})
+	q.push(change[D]{op: opSet, digests: []D{q.digest(object)}, removes: object.GetDeletionTimestamp() != nil})
+	return nil
 }
 
 func (q *queue[O, D]) Delete(obj any) error {
-	return q.push(change[D]{op: opDelete, digests: []D{q.digest(obj.(O))}, removes: true})
+	q.push(change[D]{op: opDelete, digests: []D{q.digest(obj.(O))}, removes: true})
+	return nil
 }
 
 func (q *queue[O, D]) Replace(list []any, _ string) error {
@@ -67,15 +69,15 @@ func (q *queue[O, D]) Replace(list []any, _ string) error {
 	for i, obj := range list {
 		digests[i] = q.reduce(obj).digest
 	}
-	return q.push(change[D]{op: opReplace, digests: digests, removes: true})
+	q.push(change[D]{op: opReplace, digests: digests, removes: true})
+	return nil
 }
 
 func (q *queue[O, D]) Resync() error { return nil }
 
-func (q *queue[O, D]) push(c change[D]) error {
+func (q *queue[O, D]) push(c change[D]) {
 	select {
 	case q.changes <- c:
 	case <-q.stopped:
 	}
-	return nil
 }

@@ -107,7 +107,7 @@ func keep[T any](s *Set, into *[]Located[*T], raw json.RawMessage, at Position, 
 		return
 	}
 	if len(unknown) > 0 {
-		if first, ok := unknown[0].(kjson.FieldError); ok {
+		if first, ok := errors.AsType[kjson.FieldError](unknown[0]); ok {
 			at = at.child(first.FieldPath())
 		}
 		s.fail(at, utilerrors.NewAggregate(unknown))

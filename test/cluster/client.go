@@ -162,7 +162,7 @@ func (a Answer) Verdict() string {
 // Is returns an error unless the answer has this verdict.
 func (a Answer) Is(verdict string) error {
 	if a.Verdict() != verdict {
-		return fmt.Errorf("got %s (%v, warnings %q), want %s", a.Verdict(), a.Err, a.Warnings, verdict)
+		return errors.Join(fmt.Errorf("got %s with warnings %q, want %s", a.Verdict(), a.Warnings, verdict), a.Err)
 	}
 	return nil
 }

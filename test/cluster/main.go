@@ -16,7 +16,7 @@ import (
 	// and its cache sees their changes.
 	_ "k8s.io/kubernetes/cmd/kube-apiserver/app"
 
-	_ "github.com/ingressdomain/admission/internal/cli"
+	_ "github.com/ingressdomain/admission/internal/cli" // As above.
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
 )

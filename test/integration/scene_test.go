@@ -127,10 +127,10 @@ func (s *scene) patch(tenant, name string, kind types.PatchType, patch string, s
 	})
 }
 
-func (s *scene) apply(tenant, name string, parts ...fixture.Part) cluster.Answer {
-	body, err := json.Marshal(fixture.Ingress(tenant, name, parts...))
+func (s *scene) apply(tenant string, parts ...fixture.Part) cluster.Answer {
+	body, err := json.Marshal(fixture.Ingress(tenant, "web", parts...))
 	fixture.Must(s, err)
-	return s.patch(tenant, name, types.ApplyPatchType, string(body))
+	return s.patch(tenant, "web", types.ApplyPatchType, string(body))
 }
 
 func (s *scene) storedHost(tenant, name string) string {

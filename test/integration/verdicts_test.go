@@ -69,9 +69,9 @@ var scenes = map[string]func(*scene){
 		s.expect("HostNotOwned", s.update(s.b, "web", s.hosts("x.b")))
 	},
 	"every kind of write is judged": func(s *scene) {
-		s.expect("HostNotOwned", s.apply(s.b, "web", s.hosts("a")))
-		s.expect(admitted, s.apply(s.b, "web", s.hosts("b")))
-		s.expect("HostNotOwned", s.apply(s.b, "web", s.hosts("b", "a")))
+		s.expect("HostNotOwned", s.apply(s.b, s.hosts("a")))
+		s.expect(admitted, s.apply(s.b, s.hosts("b")))
+		s.expect("HostNotOwned", s.apply(s.b, s.hosts("b", "a")))
 		s.expect("HostNotOwned", s.patch(s.b, "web", types.JSONPatchType, `[{"op": "replace", "path": "/spec/rules/0/host", "value": "a.$D"}]`))
 		s.expect("HostNotOwned", s.patch(s.b, "web", types.MergePatchType, `{"spec": {"tls": [{"hosts": ["a.$D"]}]}}`))
 		s.expect("HostNotOwned", s.patch(s.b, "web", types.StrategicMergePatchType, `{"metadata": {"annotations": {"`+alias+`": "a.$D"}}}`))
@@ -114,8 +114,8 @@ var scenes = map[string]func(*scene){
 	},
 	"a default host is filled in and judged": func(s *scene) {
 		s.policy("default", `namespaces: [$A, $B], defaultHost: "{name}.a.$D"`)
-		s.expect(admitted, s.apply(s.a, "web", fixture.Hosts("")))
-		s.expect(admitted, s.apply(s.a, "web", fixture.Hosts(""), fixture.Label("x", "y")))
+		s.expect(admitted, s.apply(s.a, fixture.Hosts("")))
+		s.expect(admitted, s.apply(s.a, fixture.Hosts(""), fixture.Label("x", "y")))
 		fixture.Must(s, equal(s.storedHost(s.a, "web"), s.host("web.a")))
 		s.expect("HostNotOwned", s.create(s.b, "web", fixture.Hosts("")))
 		s.says(s.expect("CatchAllForbidden", s.create(s.a, "", fixture.Hosts(""), func(ing *networkingv1.Ingress) { ing.GenerateName = "web-" })), "generateName")
