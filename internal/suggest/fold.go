@@ -21,9 +21,9 @@ type subtree struct {
 type domains struct {
 	subtrees map[string]*subtree
 	users    map[string][]string
-	// perNamespace are the names that follow "{namespace}" in a pattern. Any fold
+	// closed are the names that follow "*" or "{namespace}" in a pattern. Any fold
 	// below one would outrank that pattern.
-	perNamespace sets.Set[string]
+	closed sets.Set[string]
 }
 
 // ancestors yields the proper suffixes of a name or wildcard, longest first.
@@ -36,7 +36,7 @@ func ancestors(host string) iter.Seq[string] {
 }
 
 func newDomains(users map[string][]string) *domains {
-	d := &domains{subtrees: map[string]*subtree{}, users: users, perNamespace: sets.New[string]()}
+	d := &domains{subtrees: map[string]*subtree{}, users: users, closed: sets.New[string]()}
 	for host, namespaces := range users {
 		d.occupy(host, namespaces)
 		// Under a public suffix, each name has its own registrant. The "x" makes a
@@ -58,8 +58,10 @@ func (d *domains) reserve(pattern string, owners ...string) {
 	for parent := range ancestors(pattern) {
 		d.occupy(parent, owners)
 	}
-	if _, parent, found := strings.Cut(pattern, "{namespace}."); found {
-		d.perNamespace.Insert(parent)
+	for _, label := range []string{"*.", "{namespace}."} {
+		if _, parent, found := strings.Cut(pattern, label); found && len(owners) == 0 {
+			d.closed.Insert(parent)
+		}
 	}
 }
 
@@ -84,7 +86,7 @@ func (d *domains) fold(host string) (string, bool) {
 	// only what its own wildcard covers.
 	underOther := false
 	for parent := range ancestors(host) {
-		if d.perNamespace.Has(parent) {
+		if d.closed.Has(parent) {
 			return "", false
 		}
 		underOther = underOther || d.subtrees[parent].shared && d.users["*."+parent] != nil

@@ -42,7 +42,7 @@ type suggester struct {
 	contested  grants[string, string] // Namespaces by host.
 	wildcards  grants[wildcardGrant, string]
 	privileges grants[string, v1alpha1.Privilege]
-	// overrides has, for a contested host, the policy that gives it to others.
+	// overrides has, for a name or wildcard, the policy that gives it to others.
 	overrides map[string]policy.Ref
 }
 
@@ -164,10 +164,10 @@ func (g *suggester) remedy(namespace string, v policy.Violation) bool {
 			return g.own.add(namespace, host)
 		}
 	}
+	if objected {
+		g.overrides[host] = against
+	}
 	if v.Use.Kind == hosts.Name {
-		if objected {
-			g.overrides[host] = against
-		}
 		return g.contested.add(host, g.domains.users[host]...)
 	}
 	if v.Use.InTLS() {
@@ -183,10 +183,7 @@ func (g *suggester) policies() []v1alpha1.DomainPolicy {
 	}
 	for _, host := range slices.Sorted(maps.Keys(g.contested)) {
 		namespaces := sets.List(g.contested[host])
-		review := fmt.Sprintf("%s is used by %s", host, quote.Some(namespaces))
-		if ref, ok := g.overrides[host]; ok {
-			review += fmt.Sprintf(", against %s", ref)
-		}
+		review := g.describeUse(host, namespaces)
 		if holder := g.snapshot.Claims[host]; holder != "" {
 			review += ", and is claimed by " + quote.Line(holder)
 		}
@@ -198,7 +195,7 @@ func (g *suggester) policies() []v1alpha1.DomainPolicy {
 		namespaces := sets.List(g.wildcards[grant])
 		add(strings.ToLower(string(grant.mode)), strings.TrimPrefix(grant.pattern, "*."),
 			v1alpha1.DomainPolicySpec{Hosts: []string{grant.pattern}, Namespaces: namespaces, Wildcards: grant.mode},
-			fmt.Sprintf("%s may cover names of others. This lets %s use it, and every unlisted name below it.", grant.pattern, quote.Some(namespaces)))
+			g.describeUse(grant.pattern, namespaces)+". As owners of this pattern, they can take every name below it that no narrower pattern lists, even one that others serve.")
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(g.privileges)) {
 		add("privileges", namespace, v1alpha1.DomainPolicySpec{Namespaces: []string{namespace}, Privileges: sets.List(g.privileges[namespace])},
@@ -208,4 +205,12 @@ func (g *suggester) policies() []v1alpha1.DomainPolicy {
 		add("namespace", namespace, v1alpha1.DomainPolicySpec{Hosts: sets.List(g.own[namespace]), Namespaces: []string{namespace}}, "")
 	}
 	return all
+}
+
+func (g *suggester) describeUse(host string, namespaces []string) string {
+	text := fmt.Sprintf("%s is used by %s", host, quote.Some(namespaces))
+	if ref, ok := g.overrides[host]; ok {
+		text += fmt.Sprintf(", against %s", ref)
+	}
+	return text
 }

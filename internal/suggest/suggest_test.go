@@ -88,6 +88,7 @@ func TestSuggestions(t *testing.T) {
 		"and a policy for the apex":             {uses: "a p.x.com,a q.x.com", existing: []string{"hosts: [x.com]"}, want: "[a] [p.x.com q.x.com]"},
 		"and a rehearsal below":                 {uses: "a p.x.com,a q.x.com", existing: []string{"hosts: [r.x.com], enforcement: Warn"}, want: "[a] [p.x.com q.x.com]"},
 		"and a pattern that it would outrank":   {uses: "a p.b.x.com,a q.b.x.com", existing: []string{`hosts: ["api.{namespace}.x.com"]`}, want: "[a] [p.b.x.com q.b.x.com]"},
+		"and a rehearsed pool above":            {uses: "a p.a.x.com,a q.a.x.com", existing: []string{`hosts: ["*.x.com"], namespaceSelector: {}, sharing: FirstCome, enforcement: Warn`}, want: "[a] [p.a.x.com q.a.x.com]"},
 		"never over a public suffix":            {uses: "a p.co.uk,a q.co.uk,a p.github.io,a q.github.io", want: "[a] [p.co.uk p.github.io q.co.uk q.github.io]"},
 		"nor above one":                         {uses: "a p.s3.amazonaws.com,a q.s3.amazonaws.com", want: "[a] [p.s3.amazonaws.com q.s3.amazonaws.com]"},
 		"one's own wildcard covers one's own":   {uses: "a *.x.com,a p.x.com", want: "[a] [*.x.com]"},
@@ -114,6 +115,15 @@ func TestAnEarlierSuggestionIsNotOverriddenInSilence(t *testing.T) {
 	}
 	if review := got[0].Annotations[policyfile.ReviewAnnotation]; !strings.Contains(review, `against DomainPolicy "suggested.namespace.a"`) {
 		t.Errorf("got %s", review)
+	}
+}
+
+func TestAWildcardMarkNamesThePolicyThatItOverrides(t *testing.T) {
+	for _, use := range []string{"b tls:*.x.com", "b *.x.com"} {
+		review := suggested(t, []string{"a p.x.com", use}, `hosts: ["*.x.com"], namespaces: [a]`)[0].Annotations[policyfile.ReviewAnnotation]
+		if !strings.HasPrefix(review, `*.x.com is used by b, against DomainPolicy "p0". As owners`) {
+			t.Errorf("%s: got %s", use, review)
+		}
 	}
 }
 
