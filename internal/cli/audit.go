@@ -30,7 +30,7 @@ func newAudit(s streams) *cobra.Command {
 	t := addTarget(cmd, s, "report only on this namespace (default: all)")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		state, err := t.online(cmd.Context(), nil)
+		state, err := t.onlineWithin(cmd.Context())
 		if err != nil {
 			return err
 		}

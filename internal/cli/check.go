@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,9 +92,10 @@ func (s streams) noteDoubts(state *snapshot.Snapshot, files *manifest.Set, resul
 		if result.LacksLabels {
 			unknown.Insert(result.Namespace)
 		}
-		for _, v := range result.Violations {
-			if at := files.Ingresses[i]; strings.Contains(v.Use.Value, "{{") {
-				s.notef("note: %s:%d: the value contains {{, so it may be an unrendered template; check the rendered output", at.File(), at.Line(v.Use.Field()))
+		at := files.Ingresses[i]
+		for _, key := range slices.Sorted(maps.Keys(at.Object.Annotations)) {
+			if strings.Contains(at.Object.Annotations[key], "{{") {
+				s.notef("note: %s:%d: the value contains {{, so it may be an unrendered template; check the rendered output", at.File(), at.Line("metadata.annotations["+key+"]"))
 			}
 		}
 	}

@@ -151,6 +151,16 @@ func (t *target) online(ctx context.Context, updated sets.Set[types.NamespacedNa
 	return cluster.Load(ctx, cfg, updated, progress)
 }
 
+// onlineWithin is online for a report that -n narrows, where a misspelt namespace
+// would look clean.
+func (t *target) onlineWithin(ctx context.Context) (*snapshot.Snapshot, error) {
+	state, err := t.online(ctx, nil)
+	if err == nil && t.namespace != "" && state.Namespaces[t.namespace] == nil {
+		return nil, fmt.Errorf("the cluster has no namespace %q", t.namespace)
+	}
+	return state, err
+}
+
 // progress counts objects on standard error, if that is a terminal.
 func (s streams) progress() (step, done func()) {
 	if file, ok := s.err.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {

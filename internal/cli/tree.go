@@ -41,7 +41,7 @@ func newTree(s streams) *cobra.Command {
 				return err
 			}
 		}
-		state, err := t.online(cmd.Context(), nil)
+		state, err := t.onlineWithin(cmd.Context())
 		if err != nil {
 			return err
 		}

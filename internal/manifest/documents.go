@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -56,7 +57,7 @@ func (s *Set) parseDocument(doc *document) {
 		if !isJSON || len(raw) == 0 {
 			at := Position{doc: &document{file: doc.file, line: line, text: rest}}
 			if hidesAnObject(rest) {
-				s.fail(at, errors.New(`the document holds more than one object, and kubectl would see only one; is a "---" missing?`))
+				s.fail(at, errors.New(`two objects run together, and kubectl would see only one; is a "---" missing?`))
 				return
 			}
 			s.parseValue(raw, at, metav1.TypeMeta{})
@@ -76,11 +77,20 @@ func hidesAnObject(text []byte) bool {
 	if values.Decode(&first) != nil {
 		return false
 	}
-	kinds := 0
-	for i, node := range first.Content[0].Content {
-		if i%2 == 0 && node.Value == "kind" {
-			kinds++
+	return hidesAKind(&first) || !errors.Is(values.Decode(&next), io.EOF)
+}
+
+// hidesAKind reports whether, at any depth, a later key replaces a kind that we read.
+func hidesAKind(node *yaml.Node) bool {
+	ours := false
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value != "kind" {
+			continue
 		}
+		if ours {
+			return true
+		}
+		ours = isOurs(node.Content[i+1].Value)
 	}
-	return kinds > 1 || !errors.Is(values.Decode(&next), io.EOF)
+	return slices.ContainsFunc(node.Content, hidesAKind)
 }

@@ -49,12 +49,14 @@ func (s *Set) parseValue(raw json.RawMessage, at Position, implied metav1.TypeMe
 
 	header.TypeMeta = cmp.Or(header.TypeMeta, implied)
 	kind := header.GroupVersionKind()
-	if item, isList := strings.CutSuffix(kind.Kind, "List"); isList {
-		if header.Items != nil {
-			s.parseItems(header.Items, at.child("items"), metav1.TypeMeta{APIVersion: header.APIVersion, Kind: item})
-		} else if slices.Contains([]string{"", ingressKind.Kind, policyKind.Kind, namespaceKind.Kind}, item) {
-			s.fail(at, fmt.Errorf("the %s has no items", kind.Kind))
-		}
+	// To kubectl, an object of any kind is a list if it has items.
+	item, isList := strings.CutSuffix(kind.Kind, "List")
+	if header.Items != nil && (isList || kind.Kind != "" && header.Items[0] == '[') {
+		s.parseItems(header.Items, at.child("items"), metav1.TypeMeta{APIVersion: header.APIVersion, Kind: item})
+		return
+	}
+	if isList && isOurs(kind.Kind) {
+		s.fail(at, fmt.Errorf("the %s has no items", kind.Kind))
 		return
 	}
 	switch kind {
@@ -71,6 +73,11 @@ func (s *Set) parseValue(raw json.RawMessage, at Position, implied metav1.TypeMe
 			s.Notes = append(s.Notes, fmt.Sprintf("%s:%d: skipped the %s, as apiVersion %.100q is another project's", at.File(), at.Line(""), kind.Kind, header.APIVersion))
 		}
 	}
+}
+
+// isOurs reports whether kind is one that we read, or a list that may hold one.
+func isOurs(kind string) bool {
+	return kind == "List" || slices.Contains([]string{ingressKind.Kind, policyKind.Kind, namespaceKind.Kind}, strings.TrimSuffix(kind, "List"))
 }
 
 func (s *Set) parseItems(raw json.RawMessage, at Position, implied metav1.TypeMeta) {

@@ -24,6 +24,11 @@ func validateIngress(ing *networkingv1.Ingress) field.ErrorList {
 	if len(ing.Spec.Rules) == 0 && ing.Spec.DefaultBackend == nil {
 		errs = append(errs, field.Required(spec, "an Ingress needs rules or a defaultBackend"))
 	}
+	if class := ing.Spec.IngressClassName; class != nil {
+		for _, problem := range apivalidation.NameIsDNSSubdomain(*class, false) {
+			errs = append(errs, field.Invalid(spec.Child("ingressClassName"), *class, problem))
+		}
+	}
 	for i, rule := range ing.Spec.Rules {
 		at := spec.Child("rules").Index(i).Child("host")
 		if netutils.ParseIPSloppy(rule.Host) != nil {

@@ -58,6 +58,7 @@ Verdict:   pay may use it
 		t.Errorf("audit gave %+v", audit)
 	}
 	tool(0, "audit", "-n", "pay")
+	tool(2, "audit", "-n", "misspelt")
 
 	check := func(code int, parts ...fixture.Part) string {
 		text, err := yaml.Marshal(fixture.With(stored, parts...))
