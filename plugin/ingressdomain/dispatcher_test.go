@@ -86,6 +86,27 @@ func TestAnOutageBlocksOnlyWhatWidens(t *testing.T) {
 	})
 }
 
+func TestStoredIngressesAddNoCallToACreate(t *testing.T) {
+	for _, stored := range []int{0, 7000} {
+		synctest.Test(t, func(t *testing.T) {
+			objects := []runtime.Object{owns("a")}
+			for i := range stored {
+				objects = append(objects, fixture.Ingress("a", fmt.Sprint("i", i), fixture.Hosts(fmt.Sprintf("h%d.a.test", i))))
+			}
+			h := started(t, "", objects...)
+			for host, want := range map[string]int{"granted.a.test": 0, "first-come.test": 1} {
+				synctest.Wait()
+				h.client.ClearActions()
+				h.dynamic.ClearActions()
+				h.create("a", fixture.Hosts(host)).expect(t, admitted)
+				if calls := slices.Concat(h.client.Actions(), h.dynamic.Actions()); len(calls) != want {
+					t.Errorf("%s among %d: got the calls %v, want %d", host, stored, calls, want)
+				}
+			}
+		})
+	}
+}
+
 func TestAFailingClaimStoreBlocksOnlyNewFirstComeNames(t *testing.T) {
 	h := newHarness(t, "", owns("a"))
 	h.dynamic.PrependReactor("create", "hostclaims", fail)

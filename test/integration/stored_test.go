@@ -9,8 +9,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/internal/install"
 	"github.com/ingressdomain/admission/test/cluster"
@@ -83,7 +85,13 @@ func store(t *testing.T, c *cluster.Cluster, keys, file string) []*unstructured.
 }
 
 func servedWhole(t *testing.T, client dynamic.ResourceInterface, stored []*unstructured.Unstructured) {
+	scheme := runtime.NewScheme()
+	fixture.Must(t, v1alpha1.AddToScheme(scheme))
 	for _, want := range stored {
+		typed, err := scheme.New(want.GroupVersionKind())
+		fixture.Must(t, err)
+		fixture.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(want.Object, typed, true))
+
 		got, err := client.Get(t.Context(), want.GetName(), metav1.GetOptions{})
 		fixture.Must(t, err)
 		_, err = client.Update(t.Context(), got, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
