@@ -21,7 +21,7 @@ var (
 )
 
 // parse uses kubectl's decoders, so that it reads a file as kubectl would.
-func (s *Set) parse(file string, content []byte) {
+func parse(file string, content []byte, start func(step)) {
 	whole := lineEnds.Replace(string(content))
 	source := strings.NewReader(whole)
 	buffer := bufio.NewReader(source)
@@ -32,11 +32,12 @@ func (s *Set) parse(file string, content []byte) {
 			return
 		} else if err != nil {
 			read := whole[:len(whole)-source.Len()-buffer.Buffered()]
-			s.Errors = append(s.Errors, &Error{file, 1 + strings.Count(strings.TrimSuffix(read, "\n"), "\n"),
-				fmt.Errorf("%w; the file was read only up to line %d", err, line-1)})
+			start(failure(&Error{file, 1 + strings.Count(strings.TrimSuffix(read, "\n"), "\n"),
+				fmt.Errorf("%w; the file was read only up to line %d", err, line-1)}))
 			return
 		}
-		s.parseDocument(&document{file: file, line: line, text: text})
+		doc := &document{file: file, line: line, text: text}
+		start(func(s *Set) { s.parseDocument(doc) })
 		line += bytes.Count(text, newline) + 1 // The reader drops the separator.
 	}
 }

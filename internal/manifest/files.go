@@ -44,14 +44,16 @@ type Set struct {
 // no namespace gets namespace.
 func Read(paths []string, stdin io.Reader, namespace string) *Set {
 	set := &Set{}
-	for _, file := range set.expand(paths) {
-		text, err := ReadFile(file, stdin)
-		if err != nil {
-			set.Errors = append(set.Errors, err)
-			continue
+	files := set.expand(paths)
+	set.gather(func(start func(step)) {
+		for _, file := range files {
+			if text, err := ReadFile(file, stdin); err != nil {
+				start(failure(err))
+			} else {
+				parse(file, text, start)
+			}
 		}
-		set.parse(file, text)
-	}
+	})
 	for _, ing := range set.Ingresses {
 		ing.Object.Namespace = cmp.Or(ing.Object.Namespace, namespace)
 	}

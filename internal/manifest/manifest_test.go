@@ -150,3 +150,22 @@ func TestEndlessInputIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestResultsKeepTheOrderOfTheInput(t *testing.T) {
+	const pairs = 200
+	var text strings.Builder
+	for i := range pairs {
+		// Documents of uneven size finish out of order.
+		fmt.Fprintf(&text, "%s%s---\n{kind: Ingress, apiVersion: v%d}\n---\n",
+			strings.Replace(block, "web", fmt.Sprint("web", i), 1), strings.Repeat("    - host: b.test\n", i%5*20), i)
+	}
+	set := read(text.String())
+	if len(set.Ingresses) != pairs || len(set.Errors) != pairs {
+		t.Fatalf("got %d Ingresses and %d errors, want %d of each", len(set.Ingresses), len(set.Errors), pairs)
+	}
+	for i := range pairs {
+		if name, err := set.Ingresses[i].Object.Name, set.Errors[i]; name != fmt.Sprint("web", i) || !strings.Contains(err.Error(), fmt.Sprintf(`"v%d"`, i)) {
+			t.Fatalf("in place %d, got %s and %v", i, name, err)
+		}
+	}
+}

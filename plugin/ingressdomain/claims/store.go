@@ -48,9 +48,8 @@ type apiStore struct {
 	reader    hosts.Reader
 }
 
-// DigestClaim reduces a HostClaim to what a Table keeps. It
-// reads a claim with no valid namespace as one that nobody can use. It
-// keeps its name from everyone until it is released.
+// DigestClaim reduces a HostClaim to what a Table keeps. A claim with no valid
+// namespace keeps its name from everyone until it is released.
 func DigestClaim(object *unstructured.Unstructured) *Claim {
 	namespace, _, _ := unstructured.NestedString(object.Object, "spec", "namespace")
 	renewals, _, _ := unstructured.NestedInt64(object.Object, "spec", "renewals")
