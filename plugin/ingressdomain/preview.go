@@ -80,10 +80,10 @@ type brokenIngress struct {
 // preview finds the Ingresses that would gain a violation with draft in force, until
 // ctx ends.
 func (c *cluster) preview(ctx context.Context, draft *policy.Policy, reach *policy.Reach) preview {
-	stored := c.Table.Ingresses()
-	result := preview{total: len(stored)}
+	near, total := c.Table.Near(reach)
+	result := preview{checked: total - len(near), total: total}
 	c.Index.Preview(draft, func(drafted policy.View) {
-		for _, ing := range stored {
+		for _, ing := range near {
 			if ctx.Err() != nil {
 				return
 			}

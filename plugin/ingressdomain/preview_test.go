@@ -61,7 +61,7 @@ func TestPreview(t *testing.T) {
 
 func TestAPreviewSaysWhenItRunsOutOfTime(t *testing.T) {
 	h := started(t, "", fixture.Ingress("a", "web", fixture.Hosts("a.test")))
-	draft, _ := source.Compile(owns("b"))
+	draft, _ := source.Compile(fixture.RawPolicy("b", "hosts: [a.test]"))
 	expired, cancel := context.WithCancel(t.Context())
 	cancel()
 

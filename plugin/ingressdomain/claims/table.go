@@ -2,7 +2,6 @@ package claims
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
 	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
+	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
 )
 
 // Ingress is all that is kept of a stored Ingress. It is immutable.
@@ -66,6 +66,12 @@ func (r *record) usedBy(namespace string) bool {
 	return slices.ContainsFunc(r.users, func(ing *Ingress) bool { return ing.Namespace == namespace })
 }
 
+// sketched keeps the sketch in the map, where a scan finds it with no further read.
+type sketched struct {
+	ingress *Ingress
+	sketch  policy.Sketch
+}
+
 // Table holds the claims and the stored Ingresses of a cluster, and says who holds a
 // name. It does no I/O, and is safe for concurrent use.
 type Table struct {
@@ -75,7 +81,7 @@ type Table struct {
 
 	mu        sync.RWMutex
 	records   map[string]*record
-	ingresses map[types.NamespacedName]*Ingress
+	ingresses map[types.NamespacedName]sketched
 	claimed   map[string]int // Claims by namespace.
 }
 
@@ -86,7 +92,7 @@ func NewTable(cfg *config.Configuration, exists func(namespace string) bool) *Ta
 		clock:     clock.RealClock{},
 		exists:    exists,
 		records:   map[string]*record{},
-		ingresses: map[types.NamespacedName]*Ingress{},
+		ingresses: map[types.NamespacedName]sketched{},
 		claimed:   map[string]int{},
 	}
 }
@@ -95,7 +101,23 @@ func NewTable(cfg *config.Configuration, exists func(namespace string) bool) *Ta
 func (t *Table) Ingresses() []*Ingress {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return slices.AppendSeq(make([]*Ingress, 0, len(t.ingresses)), maps.Values(t.ingresses))
+	all := make([]*Ingress, 0, len(t.ingresses))
+	for _, stored := range t.ingresses {
+		all = append(all, stored.ingress)
+	}
+	return all
+}
+
+// Near returns the stored Ingresses that reach may touch, and the number of all.
+func (t *Table) Near(reach *policy.Reach) (near []*Ingress, total int) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, stored := range t.ingresses {
+		if reach.MayTouch(stored.sketch) {
+			near = append(near, stored.ingress)
+		}
+	}
+	return near, len(t.ingresses)
 }
 
 // Len counts the claims.
@@ -111,10 +133,11 @@ func (t *Table) Len() int {
 
 // SetIngress adds an Ingress, or replaces the one of its name.
 func (t *Table) SetIngress(ing *Ingress) {
+	sketch := policy.SketchOf(ing.Uses)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unlink(ing.NamespacedName)
-	t.ingresses[ing.NamespacedName] = ing
+	t.ingresses[ing.NamespacedName] = sketched{ing, sketch}
 	for _, use := range ing.Uses {
 		if !t.holds(ing, use) {
 			continue
@@ -143,7 +166,7 @@ func (t *Table) deleteIngress(ing *Ingress) {
 }
 
 func (t *Table) unlink(name types.NamespacedName) {
-	ing := t.ingresses[name]
+	ing := t.ingresses[name].ingress
 	if ing == nil {
 		return
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -10,9 +11,8 @@ import (
 // Reach is the part of all uses whose verdict a change of one policy can alter.
 type Reach struct {
 	root node
-	// endings has the literal end of each pattern. A preview asks about every stored
-	// name, and with few patterns these rule out nearly all, faster than the trie.
-	endings []string
+	// endings has a sketch of the literal labels that each pattern ends in.
+	endings []Sketch
 }
 
 // Reach returns the reach of putting p in place of the stored policy of its name.
@@ -26,7 +26,8 @@ func (x *Index) Reach(p *Policy) *Reach {
 		if version != nil {
 			for _, pat := range version.patterns {
 				reach.root.add(pat, marker)
-				reach.endings = append(reach.endings, string(pat[strings.LastIndexAny(string(pat), "*}")+1:]))
+				ending := string(pat[strings.LastIndexAny(string(pat), "*}")+1:])
+				reach.endings = append(reach.endings, sketchDomains(strings.TrimPrefix(ending, ".")))
 			}
 		}
 	}
@@ -35,18 +36,41 @@ func (x *Index) Reach(p *Policy) *Reach {
 
 // Touches errs toward yes: only a name that no pattern matches is out of reach.
 func (r *Reach) Touches(uses []hosts.Use) bool {
-	for i := range uses {
-		if uses[i].Kind != hosts.Name || r.matches(uses[i].Value) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(uses, func(use hosts.Use) bool {
+		return use.Kind != hosts.Name || r.root.search(use.Value, "", nil, func(m match) bool { return !m.grants.empty() })
+	})
 }
 
-func (r *Reach) matches(name string) bool {
-	const few = 32
-	if len(r.endings) <= few && !slices.ContainsFunc(r.endings, func(ending string) bool { return strings.HasSuffix(name, ending) }) {
-		return false
+// MayTouch is false only if Touches is false for the uses of the sketch.
+func (r *Reach) MayTouch(s Sketch) bool {
+	const few = 32 // With more, the trie is faster.
+	return s == anything || len(r.endings) > few || slices.ContainsFunc(r.endings, func(ending Sketch) bool { return s&ending == ending })
+}
+
+// Sketch is a Bloom filter of the domains that some uses lie in. With it, a preview
+// passes over most Ingresses without fetching them from memory.
+type Sketch uint64
+
+const anything = ^Sketch(0)
+
+var sketchSeed = maphash.MakeSeed()
+
+// SketchOf returns the sketch of uses.
+func SketchOf(uses []hosts.Use) (s Sketch) {
+	for _, use := range uses {
+		if use.Kind != hosts.Name {
+			return anything
+		}
+		s |= sketchDomains(use.Value)
 	}
-	return r.root.search(name, "", nil, func(m match) bool { return !m.grants.empty() })
+	return s
+}
+
+// sketchDomains sets two bits for name, and two for each domain above it.
+func sketchDomains(name string) (s Sketch) {
+	for ; name != ""; _, name, _ = strings.Cut(name, ".") {
+		hash := maphash.String(sketchSeed, name)
+		s |= 1<<(hash%64) | 1<<(hash/64%64)
+	}
+	return s
 }

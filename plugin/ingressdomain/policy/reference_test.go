@@ -235,6 +235,9 @@ func TestIndexAgreesWithTheReference(t *testing.T) {
 						if check("enforced", index.Enforced(), enforced) != check("preview", preview, withDraft) && !reach.Touches(uses) {
 							t.Fatalf("seed %d, step %d: the draft changes %v outside its reach", seed, step, uses[0])
 						}
+						if reach.Touches(uses) && !reach.MayTouch(SketchOf(uses)) {
+							t.Fatalf("seed %d, step %d: the sketch hides %v from the draft", seed, step, uses)
+						}
 						if a, b := index.Enforced().Judge(ns, uses), rebuilt.Enforced().Judge(ns, uses); !reflect.DeepEqual(a, b) {
 							t.Fatalf("seed %d, step %d: the order of policies turns %v into %v", seed, step, a, b)
 						}
