@@ -22,7 +22,7 @@ import (
 
 const (
 	storedIngresses = 10000
-	samples         = 1200
+	samples         = 2000
 	clients         = 16
 	bursts          = 4
 	burstSize       = 320
@@ -69,11 +69,12 @@ func percentile(all []time.Duration, p int) time.Duration {
 
 // start returns a server on its own etcd, with the tenant "a".
 func start(b *testing.B, plugin bool) *cluster.Server {
+	c := cluster.NewDurable(b)
 	var args []string
 	if plugin {
-		args = []string{"--enable-admission-plugins=IngressDomain"}
+		args = c.Plugin(b, "claims: {maxPerNamespace: 1000000}")
 	}
-	s := cluster.NewDurable(b).Start(b, args...)
+	s := c.Start(b, args...)
 	s.AddTenants(b, "a")
 	return s
 }
@@ -87,10 +88,13 @@ func grant(b *testing.B, s *cluster.Server) {
 // BenchmarkCompare prints the latency and throughput of each variant as ratios to a
 // stock server. Variants take turns in a shuffled order, so all meet the same noise.
 func BenchmarkCompare(b *testing.B) {
-	stock, control, plugin, hooked, table, annotated := start(b, false), start(b, false), start(b, true), start(b, false), start(b, false), start(b, false)
-	servers := []*cluster.Server{stock, control, plugin, hooked, table, annotated}
+	// Claims are written on a server of their own, so that plugin gets the same requests
+	// as stock, and collects no other variant's garbage.
+	stock, control, plugin, claiming := start(b, false), start(b, false), start(b, true), start(b, true)
+	hooked, table, annotated := start(b, false), start(b, false), start(b, false)
+	servers, ours := []*cluster.Server{stock, control, plugin, claiming, hooked, table, annotated}, []*cluster.Server{plugin, claiming, hooked}
 	in := cluster.InstallWebhook(b, hooked, "")
-	for _, s := range []*cluster.Server{plugin, hooked} {
+	for _, s := range ours {
 		grant(b, s)
 		s.Apply(b, fixture.RawPolicy("stored", `hosts: ["*.stored.example.com"], namespaces: [a]`))
 	}
@@ -124,11 +128,16 @@ func BenchmarkCompare(b *testing.B) {
 		created,
 		{name: "a second stock server", baseline: created, send: create(control, domain)},
 		{name: "plugin, granted name", baseline: created, send: create(plugin, domain)},
-		{name: "plugin, new first-come name", baseline: created, send: create(plugin, "example.org")},
+		{name: "plugin, new first-come name", baseline: created, send: create(claiming, "example.org")},
+		{name: "a HostClaim alone", baseline: created, send: func(ctx context.Context, name string) error {
+			_, err := claiming.Claims().Create(ctx, fixture.Claim(name+".example.net", "default"), metav1.CreateOptions{})
+			return err
+		}},
 		{name: "webhook, granted name", baseline: created, send: create(hooked, domain)},
 		{name: "policy, ConfigMap table", baseline: created, send: create(table, domain)},
 		{name: "policy, namespace annotation", baseline: created, send: create(annotated, domain)},
 		updated,
+		{name: "a second stock server", baseline: updated, send: update(control)},
 		{name: "plugin, update", baseline: updated, send: update(plugin)},
 	}
 
@@ -136,7 +145,7 @@ func BenchmarkCompare(b *testing.B) {
 	fmt.Fprintln(out, "\npolicies\tvariant\tp50\tp99\tthroughput")
 	var serial atomic.Int64
 	for _, policies := range []int{10, 1000, 10000} {
-		for _, s := range []*cluster.Server{plugin, hooked} {
+		for _, s := range ours {
 			s.Cluster.Clone(b, cluster.PolicyKeys+cluster.Numbered(0), 1, policies-1)
 		}
 		var owners strings.Builder
@@ -145,6 +154,7 @@ func BenchmarkCompare(b *testing.B) {
 		}
 		table.Apply(b, cluster.Objects(b, "{apiVersion: v1, kind: ConfigMap, metadata: {name: owners, namespace: default}, data: {"+owners.String()+"}}")...)
 		settle(b, plugin, policies)
+		settle(b, claiming, policies)
 		for _, s := range servers[2:] {
 			fixture.Eventually(b, func() error {
 				if s.Create(b.Context(), fixture.Ingress("a", "probe", fixture.Hosts("*.example.net")), metav1.DryRunAll).Err == nil {
