@@ -119,9 +119,9 @@ func (s *scene) update(tenant, name string, parts ...fixture.Part) cluster.Answe
 	})
 }
 
-func (s *scene) patch(tenant, name string, kind types.PatchType, patch string, subresource ...string) cluster.Answer {
+func (s *scene) patch(tenant string, kind types.PatchType, patch string, subresource ...string) cluster.Answer {
 	return cluster.Ask(s.Context(), func(ctx context.Context) error {
-		_, err := s.server.As(s, tenant).Ingresses(tenant).Patch(ctx, name, kind, []byte(strings.ReplaceAll(patch, "$D", s.domain)),
+		_, err := s.server.As(s, tenant).Ingresses(tenant).Patch(ctx, "web", kind, []byte(strings.ReplaceAll(patch, "$D", s.domain)),
 			metav1.PatchOptions{FieldManager: "test"}, subresource...)
 		return err
 	})
@@ -130,7 +130,7 @@ func (s *scene) patch(tenant, name string, kind types.PatchType, patch string, s
 func (s *scene) apply(tenant string, parts ...fixture.Part) cluster.Answer {
 	body, err := json.Marshal(fixture.Ingress(tenant, "web", parts...))
 	fixture.Must(s, err)
-	return s.patch(tenant, "web", types.ApplyPatchType, string(body))
+	return s.patch(tenant, types.ApplyPatchType, string(body))
 }
 
 func (s *scene) storedHost(tenant, name string) string {

@@ -72,11 +72,11 @@ var scenes = map[string]func(*scene){
 		s.expect("HostNotOwned", s.apply(s.b, s.hosts("a")))
 		s.expect(admitted, s.apply(s.b, s.hosts("b")))
 		s.expect("HostNotOwned", s.apply(s.b, s.hosts("b", "a")))
-		s.expect("HostNotOwned", s.patch(s.b, "web", types.JSONPatchType, `[{"op": "replace", "path": "/spec/rules/0/host", "value": "a.$D"}]`))
-		s.expect("HostNotOwned", s.patch(s.b, "web", types.MergePatchType, `{"spec": {"tls": [{"hosts": ["a.$D"]}]}}`))
-		s.expect("HostNotOwned", s.patch(s.b, "web", types.StrategicMergePatchType, `{"metadata": {"annotations": {"`+alias+`": "a.$D"}}}`))
-		s.expect("HostNotOwned", s.patch(s.b, "web", types.MergePatchType, `{"metadata": {"annotations": {"`+alias+`": "a.$D"}}}`, "status"))
-		s.expect(admitted, s.patch(s.b, "web", types.MergePatchType, `{"status": {"loadBalancer": {"ingress": [{"hostname": "a.$D"}]}}}`, "status"))
+		s.expect("HostNotOwned", s.patch(s.b, types.JSONPatchType, `[{"op": "replace", "path": "/spec/rules/0/host", "value": "a.$D"}]`))
+		s.expect("HostNotOwned", s.patch(s.b, types.MergePatchType, `{"spec": {"tls": [{"hosts": ["a.$D"]}]}}`))
+		s.expect("HostNotOwned", s.patch(s.b, types.StrategicMergePatchType, `{"metadata": {"annotations": {"`+alias+`": "a.$D"}}}`))
+		s.expect("HostNotOwned", s.patch(s.b, types.MergePatchType, `{"metadata": {"annotations": {"`+alias+`": "a.$D"}}}`, "status"))
+		s.expect(admitted, s.patch(s.b, types.MergePatchType, `{"status": {"loadBalancer": {"ingress": [{"hostname": "a.$D"}]}}}`, "status"))
 	},
 	"one policy serves every namespace": func(s *scene) {
 		s.policy("apps", `hosts: ["*.{namespace}.apps.$D"], namespaceSelector: {}`)
