@@ -32,8 +32,9 @@ type wildcardGrant struct {
 // suggester collects grants. They only grow, so the search for them ends.
 type suggester struct {
 	snapshot *snapshot.Snapshot
-	existing []v1alpha1.DomainPolicy
-	domains  *domains
+	// written are the cluster's policies, other than earlier suggestions.
+	written []v1alpha1.DomainPolicy
+	domains *domains
 	// intents show whom the cluster's policies mean a host for, counting those that
 	// are not built upon: earlier suggestions, and rehearsals.
 	intents []policy.View
@@ -71,7 +72,7 @@ func Policies(s *snapshot.Snapshot, ingresses []*claims.Ingress) ([]v1alpha1.Dom
 	// One grant can take a name from under another pattern, so judge until all is still.
 	for {
 		suggested := g.policies()
-		view := policy.NewIndex(policy.UnlistedDeny, slices.Concat(g.existing, suggested)).Enforced()
+		view := policy.NewIndex(policy.UnlistedDeny, slices.Concat(g.written, suggested)).Enforced()
 		var failing []snapshot.Result
 		progress := false
 		for _, ing := range ingresses {
@@ -95,19 +96,18 @@ func (g *suggester) survey(ingresses []*claims.Ingress) {
 	for host, namespace := range g.snapshot.Claims {
 		g.domains.reserve(host, namespace)
 	}
-	var written []v1alpha1.DomainPolicy
 	for ref, p := range g.snapshot.Policies {
 		var owners []string
 		if !ref.Configured && strings.HasPrefix(ref.Name, prefix) {
 			owners = p.Spec.Namespaces
-		} else if written = append(written, *p); p.Spec.Enforcement != v1alpha1.EnforcementWarn {
-			g.existing = append(g.existing, *p)
+		} else {
+			g.written = append(g.written, *p)
 		}
 		for _, pattern := range p.Spec.Hosts {
 			g.domains.reserve(pattern, owners...)
 		}
 	}
-	g.intents = []policy.View{policy.NewIndex(policy.UnlistedDeny, written).Rehearsal(), g.snapshot.Index.Enforced()}
+	g.intents = []policy.View{policy.NewIndex(policy.UnlistedDeny, g.written).Rehearsal(), g.snapshot.Index.Enforced()}
 }
 
 // objection returns the policy that means a host for others, if there is one.
