@@ -1,10 +1,10 @@
 SOAK_TIME ?= 5m
 SOAK_SEED ?= 1
 FUZZ_TIME ?= 3m
-RACE_PACKAGES = $$(go list ./... | grep -vE '/(cmd/custom-apiserver|internal/sandbox|test/)')
+RACE_PACKAGES = $$(go list ./... | grep -vE '/(cmd/custom-apiserver|internal/controlplane|test/)')
 OWN_IMAGE = COMMANDS=ingressdomain ARCHES=$$(go env GOARCH) hack/image.sh
 
-.PHONY: build generate verify lint test race prebuild compat e2e e2e-proxy e2e-install fuzz bench soak image dist verify-dist
+.PHONY: build generate verify lint test race prebuild outages e2e e2e-proxy e2e-install fuzz bench soak image dist verify-dist
 
 build: ## Both binaries, into bin/.
 	go build -o bin/ ./cmd/...
@@ -17,7 +17,7 @@ verify: ## Fail if generated files or go.mod are out of date.
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
-	go vet -tags compat,e2e,soak ./...
+	go vet -tags e2e,outages,soak ./...
 	hack/tools.sh golangci-lint run
 	cd hack/image && ../tools.sh golangci-lint run
 
@@ -27,13 +27,13 @@ test:
 race: ## The race detector, on the packages that do not link Kubernetes itself.
 	go test -race $(RACE_PACKAGES)
 
-prebuild: ## What race, compat and e2e need compiled, so that CI can do it while other tests wait.
+prebuild: ## What race and e2e need compiled, so that CI can do it while other tests wait.
 	go test -race -run '^$$' $(RACE_PACKAGES) >/dev/null
-	hack/released.sh
 	$(OWN_IMAGE)
 
-compat: ## Against the last release, which is built from git history.
-	hack/compat.sh
+outages: ## The tests that must wait out real holds and outages, and the races at ten times their rounds.
+	go test -tags outages -count 1 -timeout 20m ./test/integration -scale 10 \
+		-run '^Test(Outage|Holds|TwoServersRace|ASecondReplica|NoAnswerIsStale|OneApply|ARollout|.*WorksAtOnce)'
 
 e2e: e2e-proxy e2e-install
 
@@ -45,11 +45,11 @@ e2e-install: ## The chart and the image, on stock servers with Helm and runc. It
 	go test -tags e2e -count 1 -timeout 20m ./test/install
 
 fuzz:
-	go test ./plugin/ingressdomain/hosts -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZ_TIME)
-	go test ./plugin/ingressdomain/policy -run '^$$' -fuzz FuzzPattern -fuzztime $(FUZZ_TIME)
-	go test ./plugin/ingressdomain/kinds -run '^$$' -fuzz FuzzSpec -fuzztime $(FUZZ_TIME)
-	go test ./plugin/ingressdomain/internal/pasted -run '^$$' -fuzz FuzzPath -fuzztime $(FUZZ_TIME)
-	go test ./plugin/ingressdomain/internal/traefikrule -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZ_TIME)
+	go test ./internal/core/kinds -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZ_TIME)
+	go test ./internal/core/policy -run '^$$' -fuzz FuzzPattern -fuzztime $(FUZZ_TIME)
+	go test ./internal/core/kinds -run '^$$' -fuzz FuzzSpec -fuzztime $(FUZZ_TIME)
+	go test ./internal/core/kinds -run '^$$' -fuzz FuzzPath -fuzztime $(FUZZ_TIME)
+	go test ./internal/core/kinds -run '^$$' -fuzz FuzzTraefikRule -fuzztime $(FUZZ_TIME)
 	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime $(FUZZ_TIME)
 
 BENCH ?= Compare

@@ -13,10 +13,10 @@ chart=charts/ingressdomain/files
 chart_files() {
   rm -rf "$1" && mkdir -p "$1"
   cp -r api/v1alpha1/{crds,roles} docs/{alerts.yaml,dashboard.json} "$1"
-  go run ./hack/charttable >"$1/kinds.yaml"
+  go run ./cmd/ingressdomain/internal/charttable >"$1/kinds.yaml"
 }
 
-bundle=internal/sandbox/gatewayapi/standard.yaml.gz
+bundle=cmd/custom-apiserver/internal/sandbox/gatewayapi.yaml.gz
 gateway_crds() {
   local module=sigs.k8s.io/gateway-api
   go mod download "$module"

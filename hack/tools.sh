@@ -9,7 +9,6 @@ shift
 case $tool in
   controller-gen) package=sigs.k8s.io/controller-tools/cmd/controller-gen version=v0.23.0 ;;
   golangci-lint) package=github.com/golangci/golangci-lint/v2/cmd/golangci-lint version=v2.15.0 ;;
-  apidiff) package=golang.org/x/exp/cmd/apidiff version=v0.0.0-20261121134650-e1094eeca1b5 ;;
   *) echo "unknown tool: $tool" >&2 && exit 2 ;;
 esac
 

@@ -17,12 +17,12 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/ingressdomain/admission/plugin/internal/await"
+	"github.com/ingressdomain/admission/internal/live/feed"
 )
 
 // ErrNotSynced is what a Source wraps when it expects to be ready soon. Requests
 // wait briefly on this error and on no other.
-var ErrNotSynced = await.ErrNotSynced
+var ErrNotSynced = feed.ErrNotSynced
 
 // Dependencies are what the initializers gave the plugin. None is nil.
 type Dependencies struct {

@@ -29,7 +29,7 @@ type Plugin[P any] struct {
 
 	deps     Dependencies
 	drained  <-chan struct{}
-	excluded []schema.GroupResource // So few that a search is faster than a hash.
+	excluded []schema.GroupResource
 
 	policy     Provider[P]
 	dispatcher Dispatcher[P]
@@ -164,8 +164,6 @@ func (p *Plugin[P]) Validate(ctx context.Context, a admission.Attributes, o admi
 }
 
 func (p *Plugin[P]) matches(a admission.Attributes) bool {
-	// Every write comes through here, and GroupResource() would copy the whole value twice.
-	requested := a.GetResource()
-	resource := schema.GroupResource{Group: requested.Group, Resource: requested.Resource}
+	resource := a.GetResource().GroupResource()
 	return p.dispatcher.Matches(resource) && !slices.Contains(p.excluded, resource)
 }

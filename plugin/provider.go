@@ -6,7 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ingressdomain/admission/plugin/internal/await"
+	"github.com/ingressdomain/admission/internal/live/feed"
 )
 
 // provider adds waiting to a source. Handler.WaitForReady does not serve: it
@@ -16,7 +16,7 @@ type provider[P any] struct {
 }
 
 func (p provider[P]) Wait(ctx context.Context) (policy P, err error) {
-	err = await.Sync(ctx, func() (err error) {
+	err = feed.Await(ctx, func() (err error) {
 		policy, err = p.Current()
 		return err
 	})

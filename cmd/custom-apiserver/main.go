@@ -10,7 +10,7 @@ import (
 	_ "k8s.io/component-base/logs/json/register"
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
 
-	"github.com/ingressdomain/admission/internal/sandbox"
+	"github.com/ingressdomain/admission/cmd/custom-apiserver/internal/sandbox"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 	_ "k8s.io/component-base/logs/json/register"
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
 
-	"github.com/ingressdomain/admission/internal/tool/cli"
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/cli"
 )
 
 func main() {

@@ -5,20 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/warning"
 	"k8s.io/klog/v2"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/metrics"
 	"github.com/ingressdomain/admission/plugin"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/firstcome"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/metrics"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/verdict"
 )
 
 const (
@@ -35,116 +37,126 @@ const (
 	auditUnjudged  = v1alpha1.GroupName + "/unjudged"
 )
 
-// outcome is what there is to say about the write of an object.
-type outcome struct {
-	verdict.Verdict
-	kind   *judgedKind
-	widens bool
-	// unknown is why there is no full verdict.
-	unknown    error
-	exemptions exemptionRead
-	// excused is set if the write is admitted only because of exemptions.
-	excused *excuse
-}
-
-// blocks reports whether the plugin turns the write down.
-func (o *outcome) blocks() bool { return o.Refused() || o.Refuses && o.unknown != nil }
-
 // answer tells the client, the audit log and the metrics.
-func (d *dispatcher) answer(ctx context.Context, a admission.Attributes, result *outcome) error {
-	counter := result.kind.counter
+func (d *dispatcher) answer(ctx context.Context, a admission.Attributes, kind *judgedKind, v *verdict.Verdict) error {
+	counter := kind.counter
 	switch {
-	case errors.Is(result.unknown, errExists):
-		return apierrors.NewAlreadyExists(result.kind.resource, a.GetName())
-	case result.Exempt:
+	case errors.Is(v.Unknown, errExists):
+		return apierrors.NewAlreadyExists(kind.Resource(), a.GetName())
+	case isTrial(a) && (v.Refused() || !v.Blocks()):
+		return d.answerTrial(ctx, a, v)
+	case v.Exempt:
 		counter.Count(metrics.Exempt, nil)
 		return nil
-	case result.Refused():
-		counter.Count(metrics.Refused, result.Violations)
-		audit(ctx, a, auditRefused, list(result.Violations))
-		return refusal(a, d.redact(ctx, a, result.Violations, true))
-	case result.Refuses && result.unknown != nil:
-		return d.putOff(ctx, a, result)
-	case result.excused != nil:
-		counter.Count(metrics.Excused, result.excused.violations)
-		warnOfExcuse(ctx, a, result)
-	case len(result.Violations) > 0:
-		counter.Count(metrics.Warned, result.Violations)
-	case result.unknown != nil:
+	case v.Refused():
+		counter.Count(metrics.Refused, v.Violations)
+		audit(ctx, a, auditRefused, list(v.Violations))
+		shown := d.redact(ctx, a, v.Violations, true)
+		return forbidden(a, list(shown), causes(shown))
+	case v.Blocks():
+		return d.putOff(ctx, a, kind, v)
+	case v.Excused != nil:
+		counter.Count(metrics.Excused, v.Excused.Violations)
+		d.recordExcuse(a, kind, v.Excused)
+		warnOfExcuse(ctx, a, kind, v)
+	case len(v.Violations) > 0:
+		counter.Count(metrics.Warned, v.Violations)
+	case v.Unknown != nil:
 		counter.Count(metrics.Unavailable, nil)
-	case len(result.Rehearsed) > 0:
-		counter.CountRehearsed(result.Rehearsed)
+	case len(v.Rehearsed) > 0:
+		counter.CountRehearsed(v.Rehearsed)
 	default:
 		counter.Allow()
 		return nil
 	}
-	d.warnOf(ctx, a, result)
+	d.warnOf(ctx, a, kind, v)
 	return nil
 }
 
 // putOff asks the client to try again: 429 if its namespace asks too much, and else 503.
-func (d *dispatcher) putOff(ctx context.Context, a admission.Attributes, result *outcome) error {
-	audit(ctx, a, auditUnjudged, result.unknown.Error())
-	cause := fmt.Errorf("%s cannot judge this %s now: %w", PluginName, result.kind.Name(), result.unknown)
-	if throttled, ok := errors.AsType[*firstcome.Throttled](cause); ok {
-		result.kind.counter.Count(metrics.Throttled, nil)
+func (d *dispatcher) putOff(ctx context.Context, a admission.Attributes, kind *judgedKind, v *verdict.Verdict) error {
+	audit(ctx, a, auditUnjudged, v.Unknown.Error())
+	cause := fmt.Errorf("%s cannot judge this %s now: %w", PluginName, kind.Name(), v.Unknown)
+	if throttled, ok := errors.AsType[*verdict.Throttled](cause); ok {
+		kind.counter.Count(metrics.Throttled, nil)
 		return apierrors.NewTooManyRequests(cause.Error(), int(math.Ceil(throttled.RetryAfter.Seconds())))
 	}
-	result.kind.counter.Count(metrics.Unavailable, nil)
+	kind.counter.Count(metrics.Unavailable, nil)
 	return plugin.Unavailable(cause)
 }
 
 // warnOf reports what is wrong with a write that is admitted.
-func (d *dispatcher) warnOf(ctx context.Context, a admission.Attributes, result *outcome) {
-	subject := fmt.Sprintf("%s: this %s ", PluginName, result.kind.Name())
+func (d *dispatcher) warnOf(ctx context.Context, a admission.Attributes, kind *judgedKind, v *verdict.Verdict) {
+	subject := fmt.Sprintf("%s: this %s ", PluginName, kind.Name())
 	// A write that takes nothing may not wait, even for the authorizer.
-	mayAsk := result.Takes
-	if len(result.Violations) > 0 {
+	mayAsk := v.Takes
+	if len(v.Violations) > 0 {
 		why := "would be refused"
-		if !result.widens && result.KindWarns {
+		if !v.Widens && v.KindWarns {
 			why = "is in violation, though its kind is not enforced yet"
-		} else if !result.widens {
+		} else if !v.Widens {
 			why = "is in violation, so it cannot be widened or created again"
 		}
-		audit(ctx, a, auditWarned, list(result.Violations))
-		warn(ctx, subject+why, d.redact(ctx, a, result.Violations, mayAsk))
+		audit(ctx, a, auditWarned, list(v.Violations))
+		warn(ctx, subject+why, d.redact(ctx, a, v.Violations, mayAsk))
 	}
-	if len(result.Rehearsed) > 0 {
-		audit(ctx, a, auditRehearsed, list(result.Rehearsed))
-		warn(ctx, subject+"would be refused by a Warn policy", d.redact(ctx, a, result.Rehearsed, mayAsk))
+	if len(v.Rehearsed) > 0 {
+		audit(ctx, a, auditRehearsed, list(v.Rehearsed))
+		warn(ctx, subject+"would be refused by a Warn policy", d.redact(ctx, a, v.Rehearsed, mayAsk))
 	}
-	if result.unknown != nil {
-		audit(ctx, a, auditUnjudged, result.unknown.Error())
-		warning.AddWarning(ctx, "", fmt.Sprintf("%swas not fully judged: %q", subject, result.unknown))
+	if v.Unknown != nil {
+		audit(ctx, a, auditUnjudged, v.Unknown.Error())
+		warning.AddWarning(ctx, "", fmt.Sprintf("%swas not fully judged: %q", subject, v.Unknown))
 	}
 }
 
 // warnOfExcuse names the exemptions, and leaves the rest to be told as under enforcement: Warn.
-func warnOfExcuse(ctx context.Context, a admission.Attributes, result *outcome) {
+func warnOfExcuse(ctx context.Context, a admission.Attributes, kind *judgedKind, v *verdict.Verdict) {
 	var by []string
-	for _, exemption := range result.excused.by {
+	for _, exemption := range v.Excused.By {
 		by = append(by, exemption.String())
 	}
 	audit(ctx, a, auditExcused, strings.Join(by, ", "))
-	warning.AddWarning(ctx, "", fmt.Sprintf("%s: this %s is let through by %s", PluginName, result.kind.Name(), by[0]))
-	result.Violations, result.unknown = result.excused.violations, result.excused.unknown
+	warning.AddWarning(ctx, "", fmt.Sprintf("%s: this %s is let through by %s", PluginName, kind.Name(), by[0]))
+	v.Violations, v.Unknown = v.Excused.Violations, v.Excused.Unknown
 }
 
-func refusal(a admission.Attributes, violations []policy.Violation) error {
+// recordExcuse leaves an Event on each exemption that a real write needed.
+func (d *dispatcher) recordExcuse(a admission.Attributes, kind *judgedKind, excuse *verdict.Excuse) {
+	if a.IsDryRun() {
+		return
+	}
+	subject := fmt.Sprintf("%s %s/", kind.Name(), a.GetNamespace())
+	if object, err := meta.Accessor(a.GetObject()); err == nil {
+		subject += object.GetName()
+	}
+	if user := a.GetUserInfo(); user != nil {
+		subject += ", written by " + hosts.Quote(user.GetName()) + ","
+	}
+	for _, e := range excuse.By {
+		detail := "with no verdict"
+		if i := slices.IndexFunc(excuse.Violations, func(v policy.Violation) bool { return e.Covers(v.Use) }); i >= 0 {
+			v := excuse.Violations[i]
+			detail = fmt.Sprintf("despite %s: %s %s", v.Use.Field(), v.Reason, hosts.Quote(v.Use.Value))
+		}
+		d.controller.ExemptionUsed(e, subject+" was let through "+detail)
+	}
+}
+
+func forbidden(a admission.Attributes, message string, causes []metav1.StatusCause) error {
 	// With generateName, the attributes have no name; NewForbidden finds one.
-	var status *apierrors.StatusError
-	err := admission.NewForbidden(a, errors.New(list(violations)))
-	if !errors.As(err, &status) {
-		return err
+	err := admission.NewForbidden(a, errors.New(message))
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		status.ErrStatus.Details.Causes = causes
 	}
+	return err
+}
+
+func causes(violations []policy.Violation) (all []metav1.StatusCause) {
 	for _, violation := range violations[:min(len(violations), maxCauses)] {
-		status.ErrStatus.Details.Causes = append(status.ErrStatus.Details.Causes, metav1.StatusCause{
-			Type:    metav1.CauseType(violation.Reason),
-			Field:   violation.Use.Field(),
-			Message: violation.Message(),
-		})
+		all = append(all, metav1.StatusCause{Type: metav1.CauseType(violation.Reason), Field: violation.Use.Field(), Message: violation.Message()})
 	}
-	return status
+	return all
 }
 
 func warn(ctx context.Context, prefix string, violations []policy.Violation) {

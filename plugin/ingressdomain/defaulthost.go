@@ -8,19 +8,20 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
-	"github.com/ingressdomain/admission/plugin"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/verdict"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 )
 
+// catchAll is what a rule uses while it has no host.
+var catchAll = []hosts.Use{{Kind: hosts.CatchAll}}
+
 // Admit fills in the default host. Validate then judges it like any other.
-func (d *dispatcher) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, provider plugin.Provider[*cluster]) error {
-	resource := a.GetResource()
-	kind := d.kindOf(resource.Group, resource.Resource)
+func (d *dispatcher) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, p provider) error {
+	kind := d.kinds[a.GetResource().GroupResource()]
 	if kind == nil || kind.Kind != kinds.Ingress() || a.GetSubresource() != "" || a.GetOperation() == admission.Delete ||
-		enforcementOf(d.config, kind.Kind) == v1alpha1.EnforcementWarn || d.config.Exempts(a.GetNamespace()) {
+		d.config.ModeOf(kind.Kind) == v1alpha1.EnforcementWarn || d.config.Exempts(a.GetNamespace()) {
 		return nil
 	}
 	object, objectErr := kind.Convert(a.GetObject(), a.GetKind().GroupVersion(), o)
@@ -28,27 +29,27 @@ func (d *dispatcher) Admit(ctx context.Context, a admission.Attributes, o admiss
 	if err := cmp.Or(objectErr, storedErr); err != nil {
 		return apierrors.NewInternalError(err)
 	}
-	if !kind.WantsDefaultHost(object, stored) {
+	if !kinds.WantsDefaultHost(object, stored) {
 		return nil
 	}
 
 	// Even an exempt write gets its host if that is possible, since a rule with no host is a catch-all.
 	var host string
-	c, err := provider.Wait(ctx)
+	_, err := p.Wait(ctx)
 	if err == nil {
-		host, err = c.defaultHost(ctx, a.GetNamespace(), object.(kinds.APIObject).GetName())
+		host, err = d.defaultHost(ctx, a.GetNamespace(), object.(kinds.APIObject).GetName())
 	}
 	switch {
-	case err != nil && verdict.Excuser(c.exemptionsOf(ctx, a.GetNamespace(), notRead), hosts.Use{Kind: hosts.CatchAll}) == nil:
-		return d.answer(ctx, a, &outcome{Verdict: verdict.Verdict{Terms: verdict.Terms{Refuses: true}}, kind: kind, unknown: err})
+	case err != nil && len(d.newWrite(a, p, &verdict.Request{Namespace: a.GetNamespace(), Footprint: kinds.Footprint{Uses: catchAll}}).currentExemptions(ctx)) == 0:
+		return d.answer(ctx, a, kind, &verdict.Verdict{Terms: verdict.Terms{Refuses: true}, Unknown: err})
 	case host == "": // Also after an error that an exemption excuses.
 		return nil
 	case object == a.GetObject():
-		kind.FillDefaultHost(object, host)
+		kinds.FillDefaultHost(object, host)
 		return nil
 	}
 	filled := object.DeepCopyObject() // Conversion shares memory with its input.
-	kind.FillDefaultHost(filled, host)
+	kinds.FillDefaultHost(filled, host)
 	if err := o.GetObjectConvertor().Convert(filled, a.GetObject(), nil); err != nil {
 		return apierrors.NewInternalError(err)
 	}
@@ -57,15 +58,15 @@ func (d *dispatcher) Admit(ctx context.Context, a admission.Attributes, o admiss
 
 // defaultHost rests on no cache alone, because a host that was filled in by mistake, or
 // left out, is stored for good.
-func (c *cluster) defaultHost(ctx context.Context, namespace, name string) (string, error) {
-	c.policies.AwaitWrites(ctx, []hosts.Use{{Kind: hosts.CatchAll}})
-	if err := c.policies.CatchUp(ctx); err != nil {
+func (d *dispatcher) defaultHost(ctx context.Context, namespace, name string) (string, error) {
+	d.caches.Policies.AwaitWrites(ctx, catchAll)
+	if err := d.caches.Policies.CatchUp(ctx); err != nil {
 		return "", err
 	}
-	found := c.index.Enforced().DefaultHost(policy.Namespace{Name: namespace}, name)
+	found := d.caches.Policies.Index.Enforced().DefaultHost(policy.Namespace{Name: namespace}, name)
 	if !found.UsedLabels {
 		return found.Host, nil
 	}
-	live, err := c.liveNamespace(ctx, namespace)
-	return c.index.Enforced().DefaultHost(live, name).Host, err
+	live, err := d.caches.Namespaces.Live(ctx, namespace)
+	return d.caches.Policies.Index.Enforced().DefaultHost(live, name).Host, err
 }

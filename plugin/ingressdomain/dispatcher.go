@@ -2,7 +2,6 @@ package ingressdomain
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,110 +12,68 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/claims"
+	"github.com/ingressdomain/admission/internal/live/controller"
+	"github.com/ingressdomain/admission/internal/live/metrics"
+	"github.com/ingressdomain/admission/internal/live/source"
 	"github.com/ingressdomain/admission/plugin"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/metrics"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/verdict"
-	"github.com/ingressdomain/admission/plugin/internal/await"
 )
-
-// admittedTimeout bounds all I/O for a request that will be admitted anyway.
-const admittedTimeout = 4 * time.Second
 
 var policies = v1alpha1.DomainPolicies.GroupResource()
 
+// provider gives the evaluator, and says whether its caches can be relied on.
+type provider = plugin.Provider[*verdict.Evaluator]
+
 type dispatcher struct {
-	judgedKinds
-	config     *config.Configuration
-	reader     kinds.Reader
+	config *config.Configuration
+	kinds  map[schema.GroupResource]*judgedKind
+	reader kinds.Reader
+
+	caches     claims.Caches
+	exemptions *source.Exemptions
+	keeper     *claims.Keeper
+	controller *controller.Controller
 	authorizer authorizer.UnconditionalAuthorizer
 }
 
 var (
-	_ plugin.Dispatcher[*cluster] = &dispatcher{}
-	_ plugin.Mutator[*cluster]    = &dispatcher{}
+	_ plugin.Dispatcher[*verdict.Evaluator] = &dispatcher{}
+	_ plugin.Mutator[*verdict.Evaluator]    = &dispatcher{}
 )
 
-func newDispatcher(cfg *config.Configuration, authz authorizer.UnconditionalAuthorizer) *dispatcher {
-	return &dispatcher{newJudgedKinds(cfg), cfg, kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig), authz}
-}
-
 func (d *dispatcher) Matches(resource schema.GroupResource) bool {
-	return d.kindOf(resource.Group, resource.Resource) != nil || resource == policies
+	return d.kinds[resource] != nil || resource == policies
 }
 
-func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, provider plugin.Provider[*cluster]) error {
-	resource := a.GetResource()
-	kind := d.kindOf(resource.Group, resource.Resource)
+// Validate reads what a write uses, settles the verdict on that, and answers.
+func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, p provider) error {
+	kind := d.kinds[a.GetResource().GroupResource()]
 	if kind == nil {
-		d.observePolicy(ctx, a, provider)
+		d.observePolicy(ctx, a, p)
 		return nil
 	}
 	if d.reader.Skips(kind.Kind, a.GetObject()) || !kind.canTake(a) {
 		return nil
 	}
-	return d.judge(ctx, a, o, kind, provider)
-}
-
-// judge takes a write through the four steps of docs/architecture.md.
-func (d *dispatcher) judge(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, kind *judgedKind, provider plugin.Provider[*cluster]) error {
 	began := time.Now()
 	defer func() { metrics.Duration.Observe(time.Since(began).Seconds()) }()
 
-	// Step 1, the footprint.
 	footprint, err := d.reader.ReadRequest(kind.Kind, a.GetObject(), storedObject(a), a.GetKind().GroupVersion(), o)
 	if err != nil {
 		return apierrors.NewInternalError(err)
 	}
-	req := &verdict.Request{Kind: kind.Kind, Namespace: a.GetNamespace(), Name: nameWhenDefaulted(a), Footprint: footprint}
 
-	// Steps 2 and 3, the verdict and the claims. If they turn the write down, they are repeated
-	// with the exemptions. A write that is known to have one skips the first attempt, which could
-	// wait for the very cache whose failure the exemption is for.
-	c, unsynced := provider.Current()
-	var result outcome
-	seemsExempt := c.seemsExempt(req)
-	if !seemsExempt {
-		result = c.decide(ctx, a, req, unsynced)
-	}
-	if seemsExempt || result.blocks() {
-		result = c.decideWithExemptions(ctx, a, req, result)
+	w := d.newWrite(a, p, &verdict.Request{Kind: kind.Kind, Namespace: a.GetNamespace(), Name: nameWhenDefaulted(a), Footprint: footprint})
+	w.req.Exemptions = w.evaluator.ExemptionsFor(w.req, d.exemptions.InForce())
+	v := w.settle(ctx)
+	if part := v.ExemptPart(); part != nil {
+		v.Excuse(new(d.newWrite(a, p, part).settle(ctx)))
 	}
 
-	// Step 4, the answer.
-	result.kind = kind
-	if result.excused != nil && !a.IsDryRun() {
-		c.recordExcused(a, &result)
-	}
-	return d.answer(ctx, a, &result)
-}
-
-// decide does steps 2 and 3 as far as a write needs them, and waits only for what it needs.
-// unsynced is why the policies or namespaces cannot be relied on, or nil.
-func (c *cluster) decide(ctx context.Context, a admission.Attributes, req *verdict.Request, unsynced error) outcome {
-	result := outcome{Verdict: verdict.Verdict{Terms: c.evaluator.Terms(req)}, widens: req.Widens}
-	if result.Refuses && unsynced != nil {
-		unsynced = await.Sync(ctx, c.Ready)
-	} else if result.Takes && !result.Refuses {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, admittedTimeout)
-		defer cancel()
-	}
-
-	switch {
-	case len(req.Uses) == 0:
-	case unsynced == nil && result.Takes:
-		result.Verdict, result.exemptions, result.unknown = c.take(ctx, a, req)
-	case unsynced == nil: // A write that takes nothing gets its warnings from the caches alone.
-		result.Verdict = c.evaluator.Evaluate(req)
-	case req.Widens:
-		result.unknown = unsynced
-	}
-	if errors.Is(result.unknown, errExists) && !result.Refuses {
-		result.unknown = nil // The server will say so itself.
-	}
-	return result
+	return d.answer(ctx, a, kind, &v)
 }
 
 // storedObject returns the object that a request replaces, or nil for a create.

@@ -22,11 +22,11 @@ import (
 	"k8s.io/component-base/metrics/testutil"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/metrics"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
+	"github.com/ingressdomain/admission/internal/live/metrics"
 )
 
 const (
@@ -431,7 +431,7 @@ func writeAtRandom(t *testing.T) {
 	}
 	refused := func(ing *networkingv1.Ingress) map[key]bool {
 		uses := map[key]bool{}
-		for _, v := range h.cluster.evaluator.Audit(kinds.Reader{}.Digest(kinds.Ingress(), ing)).Violations {
+		for _, v := range h.evaluator().Audit(kinds.Reader{}.Digest(kinds.Ingress(), ing)).Violations {
 			uses[key{v.Use.Kind, v.Use.Value, v.Use.InTLS()}] = true
 		}
 		if created := h.send(ingressResource, admission.Create, nil, ing.DeepCopy()); (created.err != nil) != (len(uses) > 0) {

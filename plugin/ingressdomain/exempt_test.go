@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
 )
 
 const letThrough = `is let through by DomainExemption "e" until`
@@ -127,7 +127,7 @@ func TestAnExemptionDisplacesNobodyAndFillsInTheDefaultHost(t *testing.T) {
 		if got := h.events(t, "DomainExemption"); !slices.Equal(got, []string{`Ingress b/web, written by "tenant", was let through despite spec.rules[0].host: HostClaimed "held.test"`}) {
 			t.Errorf("got the events %q", got)
 		}
-		if v := h.cluster.evaluator.Audit(kinds.Reader{}.Digest(kinds.Ingress(), intruder)); len(v.Violations) != 1 || v.Violations[0].Holder != "a" {
+		if v := h.evaluator().Audit(kinds.Reader{}.Digest(kinds.Ingress(), intruder)); len(v.Violations) != 1 || v.Violations[0].Holder != "a" {
 			t.Errorf("afterwards it has the violations %v", v.Violations)
 		}
 	})

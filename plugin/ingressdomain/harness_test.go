@@ -22,21 +22,21 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/fake"
 
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
 )
 
 const admin = "admin"
 
 // harness is the plugin on fake clients. Only the user admin passes the authorizer.
 type harness struct {
-	plugin  *ingressDomain
-	cluster *cluster
-	client  *fake.Clientset
-	dynamic *dynamicfake.FakeDynamicClient
-	user    string
-	dryRun  bool
+	plugin     *ingressDomain
+	dispatcher *dispatcher
+	client     *fake.Clientset
+	dynamic    *dynamicfake.FakeDynamicClient
+	user       string
+	dryRun     bool
 }
 
 // newHarness returns a plugin that has not started, over namespaces a and b.
@@ -55,12 +55,6 @@ func newHarness(t testing.TB, configuration string, objects ...runtime.Object) *
 }
 
 func (h *harness) start(t testing.TB) *harness {
-	h.plugin.Plugin = plugin.New(h.plugin.Handler, func(deps plugin.Dependencies) (plugin.Source[*cluster], error) {
-		source, err := h.plugin.newSource(deps)
-		h.cluster, _ = source.(*cluster)
-		return source, err
-	}, h.plugin.newDispatcher)
-
 	factory := informers.NewSharedInformerFactory(h.client, 0)
 	onlyAdmin := authorizer.AuthorizerFunc(func(_ context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 		if a.GetUser().GetName() == admin {
@@ -70,6 +64,7 @@ func (h *harness) start(t testing.TB) *harness {
 	})
 	initializer.New(h.client, h.dynamic, factory, onlyAdmin, nil, nil, t.Context().Done(), meta.NewDefaultRESTMapper(nil)).Initialize(h.plugin)
 	fixture.Must(t, h.plugin.ValidateInitialization())
+	h.dispatcher = h.plugin.dispatcher
 	factory.Start(t.Context().Done())
 	t.Cleanup(factory.Shutdown)
 	return h
@@ -77,8 +72,13 @@ func (h *harness) start(t testing.TB) *harness {
 
 func started(t testing.TB, configuration string, objects ...runtime.Object) *harness {
 	h := newHarness(t, configuration, objects...).start(t)
-	fixture.Eventually(t, h.cluster.complete)
+	fixture.Eventually(t, h.dispatcher.caches.Health.Complete)
 	return h
+}
+
+func (h *harness) evaluator() *verdict.Evaluator {
+	caches := h.dispatcher.caches
+	return verdict.New(h.plugin.config, caches.Policies.Index, verdict.State{Namespaces: caches.Namespaces, Claims: caches.Claims, Objects: caches.Objects.Inventory})
 }
 
 // response is all that a request gets back.

@@ -22,7 +22,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/metrics"
+	"github.com/ingressdomain/admission/internal/live/metrics"
 )
 
 var (
@@ -119,7 +119,7 @@ func TestAKindThatCannotBeListed(t *testing.T) {
 func TestAPlainServiceCostsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		plain := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "web", Annotations: map[string]string{"external-dns.kubernetes.io/ttl": "60"}}}
-		if h := started(t, "otherKinds: Deny", plain); len(h.cluster.objects.Objects()) > 0 {
+		if h := started(t, "otherKinds: Deny", plain); len(h.dispatcher.caches.Objects.Inventory.Objects()) > 0 {
 			t.Error("it is in the inventory")
 		}
 		down := newHarness(t, "otherKinds: Deny")

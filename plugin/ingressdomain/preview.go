@@ -13,11 +13,11 @@ import (
 	"k8s.io/apiserver/pkg/warning"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
-	"github.com/ingressdomain/admission/plugin"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/quote"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/source"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 // The budget of a preview: the objects that it lists, and the time that it takes.
@@ -28,7 +28,7 @@ const (
 
 // observePolicy sees a write of a DomainPolicy, which it never refuses. It warns of
 // what the write would break, and tells the source to expect it.
-func (d *dispatcher) observePolicy(ctx context.Context, a admission.Attributes, provider plugin.Provider[*cluster]) {
+func (d *dispatcher) observePolicy(ctx context.Context, a admission.Attributes, p provider) {
 	object, _ := a.GetObject().(*unstructured.Unstructured)
 	stored, _ := a.GetOldObject().(*unstructured.Unstructured)
 	deleted := a.GetOperation() == admission.Delete
@@ -39,11 +39,11 @@ func (d *dispatcher) observePolicy(ctx context.Context, a admission.Attributes, 
 		return
 	}
 
-	c, _ := provider.Current() // Synced or not, the source can expect a write.
-	draft, _ := source.Compile(object)
-	reach, subject := c.index.Reach(draft), "this change puts"
+	read := source.ReadPolicy(object)
+	draft := read.Policy
+	reach, subject := d.caches.Policies.Index.Reach(draft), "this change puts"
 	if !deleted {
-		for _, slip := range c.slips(ctx, object, draft) {
+		for _, slip := range d.slips(ctx, read) {
 			warning.AddWarning(ctx, "", warningPrefix(a)+slip)
 		}
 	}
@@ -53,15 +53,16 @@ func (d *dispatcher) observePolicy(ctx context.Context, a admission.Attributes, 
 	} else if isRehearsal(object) {
 		subject = "enforcing it would put"
 	}
-	if err := c.complete(); err != nil {
+	if err := d.caches.Health.Complete(); err != nil {
 		warning.AddWarning(ctx, "", fmt.Sprintf("%s: stored objects were not checked: %q", PluginName, err))
 	} else {
 		budget, cancel := context.WithTimeout(ctx, previewTime)
 		defer cancel()
-		d.warnOfPreview(ctx, a, subject, c.preview(budget, draft, reach))
+		evaluator, _ := p.Current()
+		d.warnOfPreview(ctx, a, subject, d.preview(budget, evaluator, draft, reach))
 	}
 	if !a.IsDryRun() {
-		c.policies.Expect(a.GetOperation(), object, reach)
+		d.caches.Policies.Expect(a.GetOperation(), object, reach)
 	}
 }
 
@@ -88,10 +89,10 @@ type brokenObject struct {
 
 // preview finds the objects that would gain a violation with draft in force, until
 // ctx ends.
-func (c *cluster) preview(ctx context.Context, draft *policy.Policy, reach *policy.Reach) preview {
-	candidates, total := c.objects.PossiblyWithin(reach)
+func (d *dispatcher) preview(ctx context.Context, evaluator *verdict.Evaluator, draft *policy.Policy, reach *policy.Reach) preview {
+	candidates, total := d.caches.Objects.Inventory.PossiblyWithin(reach)
 	result := preview{checked: total - len(candidates), total: total}
-	c.index.Preview(draft, func(drafted policy.View) {
+	d.caches.Policies.Index.Preview(draft, func(drafted policy.View) {
 		for _, object := range candidates {
 			if ctx.Err() != nil {
 				return
@@ -100,7 +101,7 @@ func (c *cluster) preview(ctx context.Context, draft *policy.Policy, reach *poli
 			if !reach.Touches(object.Uses) {
 				continue
 			}
-			if gained := c.evaluator.Preview(drafted, object); len(gained) > 0 {
+			if gained := evaluator.Preview(drafted, object); len(gained) > 0 {
 				result.broken = append(result.broken, brokenObject{object, gained[0]})
 			}
 		}
@@ -125,14 +126,14 @@ func (d *dispatcher) warnOfPreview(ctx context.Context, a admission.Attributes, 
 		counts[object.Kind]++
 	}
 	var amounts []string
-	for _, kind := range d.kinds {
-		if count := counts[kind.Kind]; count > 0 {
+	for _, kind := range d.config.JudgedKinds() {
+		if count := counts[kind]; count > 0 {
 			ending, regular := strings.CutPrefix(kind.Plural(), kind.Name())
 			if !regular {
 				ending = "s"
 			}
 			amounts = append(amounts, fmt.Sprintf("%d stored %s(%s)", count, kind.Name(), ending))
-			mayList[kind.Kind] = d.may(authorizing, a, "list", kind.resource.WithVersion(append(kind.Versions(), "*")[0]), "")
+			mayList[kind] = d.may(authorizing, a, "list", kind.Resource().WithVersion(append(kind.Versions(), "*")[0]), "")
 		}
 	}
 
@@ -145,6 +146,6 @@ func (d *dispatcher) warnOfPreview(ctx context.Context, a admission.Attributes, 
 	warning.AddWarning(ctx, "", prefix+summary)
 	for _, object := range listed {
 		v := object.violation
-		warning.AddWarning(ctx, "", prefix+fmt.Sprintf("%s %s: %s: %s %s", object.Kind.Name(), object.NamespacedName, v.Use.Field(), v.Reason, quote.Text(v.Use.Value)))
+		warning.AddWarning(ctx, "", prefix+fmt.Sprintf("%s %s: %s: %s %s", object.Kind.Name(), object.NamespacedName, v.Use.Field(), v.Reason, hosts.Quote(v.Use.Value)))
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apiserver/pkg/warning"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/source"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 func TestPreview(t *testing.T) {
@@ -60,12 +60,12 @@ func TestPreview(t *testing.T) {
 
 func TestAPreviewSaysWhenItRunsOutOfTime(t *testing.T) {
 	h := started(t, "", fixture.Ingress("a", "web", fixture.Hosts("a.test")))
-	draft, _ := source.Compile(fixture.RawPolicy("b", "hosts: [a.test]"))
+	draft := source.ReadPolicy(fixture.RawPolicy("b", "hosts: [a.test]")).Policy
 	expired, cancel := context.WithCancel(t.Context())
 	cancel()
 
 	r := &response{Attributes: h.attributes(v1alpha1.DomainPolicies, admission.Create, nil, owns("b"))}
-	(&dispatcher{}).warnOfPreview(warning.WithWarningRecorder(t.Context(), r), r, "", h.cluster.preview(expired, draft, h.cluster.index.Reach(draft)))
+	h.dispatcher.warnOfPreview(warning.WithWarningRecorder(t.Context(), r), r, "", h.dispatcher.preview(expired, h.evaluator(), draft, h.dispatcher.caches.Policies.Index.Reach(draft)))
 	r.expect(t, admitted, "stopped at its budget of 1s, after 0 of 1 objects")
 }
 
@@ -73,7 +73,7 @@ func BenchmarkPreview(b *testing.B) {
 	h := started(b, "unlistedHosts: Allow")
 	for i := range 10000 {
 		host := fmt.Sprintf("app%d.team%d.example.com", i, i%500)
-		h.cluster.objects.Set(kinds.Reader{}.Digest(kinds.Ingress(), fixture.Ingress("a", host, fixture.Hosts(host), fixture.TLS(host))))
+		h.dispatcher.caches.Objects.Inventory.Set(kinds.Reader{}.Digest(kinds.Ingress(), fixture.Ingress("a", host, fixture.Hosts(host), fixture.TLS(host))))
 	}
 	h.dryRun = true
 	written := fixture.RawPolicy("team7", `hosts: ["*.team7.example.com"], namespaces: [b]`)

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/policy"
+	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
 // redactTimeout bounds the authorizer, which may be remote. The verdict is in by then.

@@ -13,10 +13,11 @@ import (
 	webhookinit "k8s.io/apiserver/pkg/admission/plugin/webhook/initializer"
 	"k8s.io/apiserver/pkg/util/webhook"
 
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/claims"
+	"github.com/ingressdomain/admission/internal/live/metrics"
 	"github.com/ingressdomain/admission/plugin"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/claims"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/internal/metrics"
 )
 
 // PluginName is the name for --enable-admission-plugins.
@@ -35,11 +36,13 @@ func Register(plugins *admission.Plugins) {
 
 // ingressDomain adds to the generic plugin what the claim verifier needs.
 type ingressDomain struct {
-	*plugin.Plugin[*cluster]
+	*plugin.Plugin[*verdict.Evaluator]
 
 	config      *config.Configuration
 	services    webhook.ServiceResolver
 	credentials webhook.AuthenticationInfoResolverWrapper
+	// dispatcher is built with the source.
+	dispatcher *dispatcher
 }
 
 var (
@@ -63,12 +66,14 @@ func (p *ingressDomain) SetAuthenticationInfoResolverWrapper(wrapper webhook.Aut
 	p.credentials = wrapper
 }
 
-func (p *ingressDomain) newSource(deps plugin.Dependencies) (plugin.Source[*cluster], error) {
+func (p *ingressDomain) newSource(deps plugin.Dependencies) (plugin.Source[*verdict.Evaluator], error) {
 	verifier, err := p.newVerifier()
 	if err != nil {
 		return nil, err
 	}
-	return newCluster(p.config, deps, verifier), nil
+	var running *background
+	running, p.dispatcher = wire(p.config, deps, verifier)
+	return running, nil
 }
 
 func (p *ingressDomain) newVerifier() (*claims.Verifier, error) {
@@ -83,6 +88,6 @@ func (p *ingressDomain) newVerifier() (*claims.Verifier, error) {
 	return claims.NewVerifier(p.config.Claims.Verifier, p.services, p.credentials)
 }
 
-func (p *ingressDomain) newDispatcher(deps plugin.Dependencies) (plugin.Dispatcher[*cluster], error) {
-	return newDispatcher(p.config, deps.Authorizer), nil
+func (p *ingressDomain) newDispatcher(plugin.Dependencies) (plugin.Dispatcher[*verdict.Evaluator], error) {
+	return p.dispatcher, nil
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // BenchmarkController has 10,000 policies and 10,000 Ingresses in 1,000 namespaces.

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/rig"
 )
 
@@ -38,7 +38,7 @@ func BenchmarkOutage(b *testing.B) {
 			await := func(verdict string) {
 				for mode, s := range r.Servers() {
 					timeUntil(mode+"-s-to-"+verdict, func(ctx context.Context) error {
-						return s.Create(ctx, fixture.Ingress("a", "web", fixture.Hosts("www."+domain)), metav1.DryRunAll).Is(verdict)
+						return s.Create(cluster.Once(ctx), fixture.Ingress("a", "web", fixture.Hosts("www."+domain)), metav1.DryRunAll).Is(verdict)
 					})
 				}
 				asking.Wait()
@@ -153,7 +153,7 @@ func BenchmarkRefusal(b *testing.B) {
 	var serial atomic.Int64
 	send := func(client *cluster.Client, namespace, host, verdict string) time.Duration {
 		ing, begin := fixture.Ingress(namespace, fmt.Sprint("n", serial.Add(1)), fixture.Hosts(host)), time.Now()
-		fixture.Must(b, client.Create(b.Context(), ing).Is(verdict))
+		fixture.Must(b, client.Create(cluster.Once(b.Context()), ing).Is(verdict))
 		return time.Since(begin)
 	}
 	baseline := stock.As(b, "a")

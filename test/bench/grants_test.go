@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // BenchmarkGrants compares the median dry runs of one tenant, on a server with one grant and
@@ -83,5 +83,5 @@ func BenchmarkGrants(b *testing.B) {
 }
 
 func tryHost(ctx context.Context, s *cluster.Server, host string) cluster.Answer {
-	return s.Create(ctx, fixture.Ingress("a", "web", fixture.Hosts(host)), metav1.DryRunAll)
+	return s.Create(cluster.Once(ctx), fixture.Ingress("a", "web", fixture.Hosts(host)), metav1.DryRunAll)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/ingressdomain/admission/initializer"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/plugin/ingressdomain"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 )
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 var profiles = flag.String("profiles", "", "a folder for BenchmarkCompare to write CPU profiles of its API servers to")

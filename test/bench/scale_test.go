@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // BenchmarkScale measures the start of a server and the heap of the plugin, at the
@@ -36,7 +36,9 @@ func BenchmarkScale(b *testing.B) {
 			ready := time.Now()
 			b.ReportMetric(ready.Sub(began).Seconds(), "s-to-readyz")
 			for _, name := range [][2]string{{"granted", "www." + domain}, {"first-come", "new.example.org"}} {
-				fixture.Within(b, 5*time.Minute, func() error { return s.Create(b.Context(), fixture.Ingress("a", name[0], fixture.Hosts(name[1]))).Err })
+				fixture.Within(b, 5*time.Minute, func() error {
+					return s.Create(cluster.Once(b.Context()), fixture.Ingress("a", name[0], fixture.Hosts(name[1]))).Err
+				})
 				b.ReportMetric(time.Since(ready).Seconds(), "s-to-"+name[0])
 			}
 			s.Synced(b)
@@ -87,7 +89,7 @@ func BenchmarkPolicyChange(b *testing.B) {
 		writer.Apply(b, fixture.RawPolicy("changing", fmt.Sprintf("hosts: [%q], namespaces: [a]", wildcard)))
 		written := time.Now()
 		fixture.Eventually(b, func() error {
-			return reader.Create(b.Context(), fixture.Ingress("a", "web", fixture.Hosts(wildcard)), metav1.DryRunAll).Err
+			return reader.Create(cluster.Once(b.Context()), fixture.Ingress("a", "web", fixture.Hosts(wildcard)), metav1.DryRunAll).Err
 		})
 		delays = append(delays, time.Since(written))
 	}

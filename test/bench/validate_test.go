@@ -24,7 +24,7 @@ import (
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/plugin/ingressdomain"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }

@@ -8,7 +8,7 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 var traefik = flag.String("traefik", "traefik", "the Traefik program")

@@ -19,10 +19,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/sandbox"
-	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 )
 
@@ -130,7 +129,7 @@ func addTenant(t *testing.T, s *cluster.Server, name string) {
 
 	// The API server refuses a loopback endpoint, unless it is called a name.
 	s.AddTenants(t, name)
-	fixture.Must(t, sandbox.Grant(t.Context(), s.Kube, name, "traefik", rbacv1.PolicyRule{APIGroups: []string{"traefik.io"}, Resources: []string{"*"}, Verbs: []string{"*"}}))
+	fixture.Must(t, controlplane.Grant(t.Context(), s.Kube, name, "traefik", rbacv1.PolicyRule{APIGroups: []string{"traefik.io"}, Resources: []string{"*"}, Verbs: []string{"*"}}))
 	s.Apply(t, cluster.Objects(t, fmt.Sprintf(`
 {apiVersion: v1, kind: Service, metadata: {name: web, namespace: %[1]s}, spec: {ports: [{name: plain, port: 80}, {name: secure, port: 443}]}}
 ---

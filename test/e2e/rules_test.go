@@ -15,9 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/hosts"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/kinds"
 )
 
 var (

@@ -14,10 +14,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/ingressdomain/admission/internal/controlplane"
+	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 func tempFile(t *testing.T, content string) string {
@@ -119,6 +119,14 @@ func TestTheChartRendersTheSameEveryTime(t *testing.T) {
 	}
 	cluster.Objects(t, first)
 	expectText(t, first, "kind: ServiceMonitor", "alert: IngressDomainAbsent", `"uid": "ingressdomain"`, "hostNetwork: true", "--secure-port=9443", "cidr: 192.0.2.0/24", "name: pull")
+}
+
+func TestReleasedValuesStillRender(t *testing.T) {
+	values, err := os.ReadFile("testdata/19c35e3/values.yaml")
+	fixture.Must(t, err)
+	rendered, err := render(t, string(values))
+	fixture.Must(t, err)
+	expectText(t, rendered, "enforcement: Warn", "otherKinds: Deny", "replicas: 2", "--secure-port=8443")
 }
 
 func TestTheAlerts(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +22,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -38,7 +39,7 @@ func (s *stock) upgrade(args ...string) string {
 }
 
 func (s *stock) ask(namespace, host string) cluster.Answer {
-	return s.Create(s.Context(), fixture.Ingress(namespace, "try", fixture.Hosts(host)), metav1.DryRunAll)
+	return s.Create(cluster.Once(s.Context()), fixture.Ingress(namespace, "try", fixture.Hosts(host)), metav1.DryRunAll)
 }
 
 // await allows for the API server's connection to a pod that is leaving.
@@ -263,7 +264,9 @@ func TestAdoptingTheReleasedManifests(t *testing.T) {
 	certificate, key, err := cert.GenerateSelfSignedCertKey(serviceAt, nil, nil)
 	fixture.Must(t, err)
 	ca := s.Cluster.WriteFile(t, "tls.crt", string(certificate))
-	released := s.run(filepath.Join(script(t, "released.sh"), "ingressdomain"), "manifests", "--image=example.test/ingressdomain:old", "--tls-secret=own", "--ca-file", ca)
+	manifests, err := os.ReadFile("testdata/a601b76/manifests.yaml")
+	fixture.Must(t, err)
+	released := strings.ReplaceAll(string(manifests), "$CA_BUNDLE", base64.StdEncoding.EncodeToString(certificate))
 	s.run(s.kubectl, "apply", "-f", s.Cluster.WriteFile(t, "released.yaml", released))
 	s.run(s.kubectl, "-n", home, "create", "secret", "tls", "own", "--cert", ca, "--key", s.Cluster.WriteFile(t, "tls.key", string(key)))
 	s.run(s.kubectl, "-n", home, "rollout", "status", "deployment/ingressdomain", "--timeout=3m")

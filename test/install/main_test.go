@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }

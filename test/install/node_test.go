@@ -24,9 +24,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // node stands in for the scheduler, the kubelet and the Service's proxy, as far as the webhook's pods

@@ -1,3 +1,5 @@
+//go:build outages
+
 package integration
 
 import (
@@ -11,14 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
-// TestABrokenKindStopsOnlyNewNames starts servers on a cluster in which two kinds cannot be
+// TestOutageOfAKindStopsOnlyNewNames starts servers on a cluster in which two kinds cannot be
 // listed: one has an aggregated server that is missing, and one a conversion webhook.
-func TestABrokenKindStopsOnlyNewNames(t *testing.T) {
+func TestOutageOfAKindStopsOnlyNewNames(t *testing.T) {
 	t.Parallel()
 	c := cluster.New(t)
 	lenient := c.Start(t, c.Plugin(t, "")...).Synced(t)
@@ -41,7 +43,7 @@ func TestABrokenKindStopsOnlyNewNames(t *testing.T) {
 	strict := c.Start(t, c.Plugin(t, "otherKinds: Deny")...).Synced(t)
 
 	try := func(s *cluster.Server, object *unstructured.Unstructured) cluster.Answer {
-		return request.Create(t.Context(), s.Client, object, metav1.DryRunAll)
+		return request.Create(cluster.Once(t.Context()), s.Client, object, metav1.DryRunAll)
 	}
 	ingress := func(namespace, host string) *unstructured.Unstructured {
 		return fixture.Unstructured(fixture.Ingress(namespace, "new", fixture.Hosts(host)))

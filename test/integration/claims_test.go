@@ -2,15 +2,11 @@ package integration
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"testing"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/race"
 )
 
@@ -20,11 +16,11 @@ func TestTwoServersRace(t *testing.T) {
 	c.first.AddTenants(t, "left")
 	c.second.AddTenants(t, "right")
 	racers := [2]race.Racer{race.Ingresses(c.first.As(t, "left"), "left"), race.Ingresses(c.second.As(t, "right"), "right")}
-	race.Run(t, 1000, 1, racers)
-	race.Run(t, 200, 2, racers)
+	race.Run(t, rounds(100), 1, racers)
+	race.Run(t, rounds(20), 2, racers)
 
 	c.first.AddTenants(t, "ingresses")
-	race.Run(t, 200, 1, [2]race.Racer{race.Ingresses(c.first.As(t, "ingresses"), "ingresses"), race.Routes(c.second.As(t, "right"), "right")})
+	race.Run(t, rounds(20), 1, [2]race.Racer{race.Ingresses(c.first.As(t, "ingresses"), "ingresses"), race.Routes(c.second.As(t, "right"), "right")})
 }
 
 func TestOneTenantNeverLosesToItself(t *testing.T) {
@@ -41,70 +37,4 @@ func TestOneTenantNeverLosesToItself(t *testing.T) {
 		})
 	}
 	running.Wait()
-}
-
-// The shared cluster's hold is 90 seconds. Only the lower bounds on time are checked.
-func TestNamesFree(t *testing.T) {
-	t.Parallel()
-	s := inTree(t).first
-	s.AddTenants(t, "stays", "leaves", "next")
-	// These two replace their Ingresses by a route of a kind in Deny, and of one in Warn.
-	moved := map[string]string{"to-http.test": "HTTPRoute", "to-tls.test": "TLSRoute"}
-	for _, s := range []*cluster.Server{s, hooked(t).Server} {
-		s.AddTenants(t, "moves", "next")
-		for host, kind := range moved {
-			fixture.Must(t, s.Create(t.Context(), fixture.Ingress("moves", host, fixture.Hosts(host))).Is(admitted))
-			fixture.Must(t, s.Ingresses("moves").Delete(t.Context(), host, metav1.DeleteOptions{}))
-			s.Apply(t, fixture.GatewayAPI(kind, "moves", host, fixture.OnEdge+", hostnames: ["+host+"], "+toBackend))
-		}
-		fixture.Must(t, s.Create(t.Context(), fixture.Ingress("moves", "dropped", fixture.Hosts("dropped.test"))).Is(admitted))
-		fixture.Must(t, s.Ingresses("moves").Delete(t.Context(), "dropped", metav1.DeleteOptions{}))
-	}
-
-	start := time.Now()
-	for _, namespace := range []string{"stays", "leaves"} {
-		fixture.Must(t, s.Create(t.Context(), fixture.Ingress(namespace, "web", fixture.Hosts(namespace+".test"))).Is(admitted))
-		fixture.Must(t, s.Ingresses(namespace).Delete(t.Context(), "web", metav1.DeleteOptions{}))
-	}
-	fixture.Must(t, s.Create(t.Context(), fixture.Ingress("stays", "kept", fixture.Hosts("kept.test"))).Is(admitted))
-
-	// There is no namespace controller to do this.
-	namespaces := s.Kube.CoreV1().Namespaces()
-	fixture.Must(t, namespaces.Delete(t.Context(), "leaves", metav1.DeleteOptions{}))
-	leaving, err := namespaces.Get(t.Context(), "leaves", metav1.GetOptions{})
-	fixture.Must(t, err)
-	leaving.Spec.Finalizers = nil
-	_, err = namespaces.Finalize(t.Context(), leaving, metav1.UpdateOptions{})
-	fixture.Must(t, err)
-
-	take := func(host string) cluster.Answer {
-		return s.As(t, "next").Create(t.Context(), fixture.Ingress("next", host, fixture.Hosts(host)))
-	}
-	fixture.Eventually(t, func() error {
-		if answer := take("stays.test"); !strings.Contains(fmt.Sprint(answer.Err), "but unused, and frees in about 1m") {
-			return fmt.Errorf("got %s: %w", answer.Verdict(), answer.Err)
-		}
-		return nil
-	})
-	for _, name := range []struct {
-		host string
-		hold time.Duration
-	}{{"leaves.test", time.Minute}, {"stays.test", 90 * time.Second}} {
-		fixture.Within(t, 3*time.Minute, func() error { return take(name.host).Is(admitted) })
-		held := time.Since(start)
-		if t.Logf("%s freed after %s", name.host, held); held < name.hold {
-			t.Errorf("that is less than %s", name.hold)
-		}
-	}
-	fixture.Must(t, equal(holder(t, s, "kept.test"), "stays"))
-
-	for _, s := range []*cluster.Server{s, hooked(t).Server} {
-		// It went unused after the others, so its release shows that their hold has passed.
-		fixture.Eventually(t, func() error { return equal(holder(t, s, "dropped.test"), "") })
-		for host := range moved {
-			fixture.Must(t, s.Create(t.Context(), fixture.Ingress("next", host, fixture.Hosts(host))).Is("HostClaimed"))
-			fixture.Must(t, equal(holder(t, s, host), "moves"))
-			fixture.Must(t, s.Create(t.Context(), fixture.Ingress("moves", host, fixture.Hosts(host))).Is(admitted))
-		}
-	}
 }

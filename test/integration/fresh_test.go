@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 
@@ -9,10 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
-
-var freshRounds = flag.Int("fresh.rounds", 200, "how often TestNoAnswerIsStale tries each change")
 
 // TestNoAnswerIsStale makes a change through one server, and at once sends another a write
 // that depends on it. The second replica of TestASecondReplica does so for the webhook.
@@ -61,7 +58,7 @@ func expectNoStaleAnswer(t *testing.T, prefix string, admin, tenants *cluster.Se
 				namespace := fmt.Sprint(prefix, "-", len(name), "-", worker)
 				admin.AddTenants(t, namespace)
 				running.Go(func() error {
-					for i := range *freshRounds / workers {
+					for i := range rounds(20) / workers {
 						if err := round(namespace, fmt.Sprintf("r%d.%s.test", i, namespace)); err != nil {
 							return fmt.Errorf("round %d of %s: %w", i, namespace, err)
 						}

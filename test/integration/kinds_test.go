@@ -13,8 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/tool/cli"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
@@ -153,8 +152,7 @@ var kindScenes = map[string]func(*scene){
 		s.expect("HostNotOwned", s.put(s.a, fixture.CertificateRequest, fixture.CSR(nil, s.host("pay.a"))))
 		s.expect(warned, s.put(s.a, fixture.Certificate, "dnsNames: [pay.a.$D], renewBefore: 24h"))
 
-		var out strings.Builder
-		cli.Run([]string{"ingressdomain", "audit", "-n", s.a, "--kubeconfig", s.server.Kubeconfig(s)}, nil, &out, &out)
-		contains(s.T, out.String(), "violation in a certificate: Certificate "+s.a+"/web", "the certificate then expires")
+		_, out, notes := cluster.RunTool(s, nil, "audit", "-n", s.a, "--kubeconfig", s.server.Kubeconfig(s))
+		contains(s.T, out+notes, "violation in a certificate: Certificate "+s.a+"/web", "the certificate then expires")
 	},
 }

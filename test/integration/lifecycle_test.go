@@ -14,7 +14,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 func relabel(t *testing.T, s *cluster.Server, namespace string) cluster.Answer {
@@ -28,7 +28,7 @@ func relabel(t *testing.T, s *cluster.Server, namespace string) cluster.Answer {
 // firstVerdict is what a client gets that retries a 503, as client-go does.
 func firstVerdict(t *testing.T, s *cluster.Server, namespace, host string) (answer cluster.Answer) {
 	fixture.Eventually(t, func() error {
-		if answer = s.Create(t.Context(), fixture.Ingress(namespace, host, fixture.Hosts(host))); answer.Verdict() == "503" {
+		if answer = s.Create(cluster.Once(t.Context()), fixture.Ingress(namespace, host, fixture.Hosts(host))); answer.Verdict() == "503" {
 			return answer.Err
 		}
 		return nil
@@ -98,7 +98,7 @@ func TestTheLifeOfACluster(t *testing.T) {
 	stage("without etcd, a new first-come name gets 503", func(st *testing.T) {
 		s.Synced(st)
 		fixture.Must(st, c.EtcdProcess.Signal(syscall.SIGKILL))
-		fixture.Must(st, s.Create(st.Context(), fixture.Ingress("stranger", "free", fixture.Hosts("free.test"))).Is("503"))
+		fixture.Must(st, s.Create(cluster.Once(st.Context()), fixture.Ingress("stranger", "free", fixture.Hosts("free.test"))).Is("503"))
 		c.StartEtcd(t)
 		fixture.Must(st, firstVerdict(st, s, "stranger", "free.test").Is(admitted))
 	})
@@ -106,7 +106,7 @@ func TestTheLifeOfACluster(t *testing.T) {
 	stage("without the claims CRD, only first-come names get 503", func(t *testing.T) {
 		fixture.Must(t, s.Dynamic.Resource(fixture.CRDs).Delete(t.Context(), v1alpha1.HostClaims.GroupResource().String(), metav1.DeleteOptions{}))
 		fixture.Eventually(t, func() error {
-			return s.Create(t.Context(), fixture.Ingress("old", "new", fixture.Hosts("new.test")), metav1.DryRunAll).Is("503")
+			return s.Create(cluster.Once(t.Context()), fixture.Ingress("old", "new", fixture.Hosts("new.test")), metav1.DryRunAll).Is("503")
 		})
 		fixture.Must(t, firstVerdict(t, s, "old", "reserved.test").Is(admitted))
 	})
@@ -117,7 +117,7 @@ func TestTheLifeOfACluster(t *testing.T) {
 		s.Synced(t).Apply(t, fixture.RawPolicy("unused", "hosts: [unused.test]"))
 		fixture.Must(t, crds.Delete(t.Context(), name, metav1.DeleteOptions{}))
 		for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); {
-			if verdict := s.Create(t.Context(), fixture.Ingress("stranger", "unused", fixture.Hosts("unused.test"))).Verdict(); verdict != "HostNotOwned" && verdict != "503" {
+			if verdict := s.Create(cluster.Once(t.Context()), fixture.Ingress("stranger", "unused", fixture.Hosts("unused.test"))).Verdict(); verdict != "HostNotOwned" && verdict != "503" {
 				t.Fatalf("got %s", verdict)
 			}
 		}
@@ -125,7 +125,7 @@ func TestTheLifeOfACluster(t *testing.T) {
 			_, err := crds.Get(t.Context(), name, metav1.GetOptions{})
 			return equal(apierrors.IsNotFound(err), true)
 		})
-		fixture.Must(t, s.Create(t.Context(), fixture.Ingress("stranger", "unused", fixture.Hosts("unused.test"))).Is("503"))
+		fixture.Must(t, s.Create(cluster.Once(t.Context()), fixture.Ingress("stranger", "unused", fixture.Hosts("unused.test"))).Is("503"))
 		fixture.Must(t, relabel(t, s, "old").Is(admitted))
 
 		s.Apply(t, v1alpha1.CRDs()...)

@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -12,10 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
+
+var scale = flag.Int("scale", 1, "multiplies the rounds of the tests that look for a race, and the teams of the rollout")
+
+func rounds(n int) int { return n * *scale }
 
 const (
 	admitted = "admitted"

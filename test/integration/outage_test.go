@@ -1,3 +1,5 @@
+//go:build outages
+
 package integration
 
 import (
@@ -14,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 	"github.com/ingressdomain/admission/test/internal/rig"
 )
@@ -48,7 +50,7 @@ func (o outage) check(verdict, text string) error {
 		for _, host := range []string{"listed.test", "labelled.test"} {
 			for _, object := range []*unstructured.Unstructured{fixture.Unstructured(fixture.Ingress("old", "web", fixture.Hosts(host))), fixture.Route("old", "web", host)} {
 				asking.Go(func() {
-					if answer := request.Create(o.Context(), s.Client, object, metav1.DryRunAll); answer.Verdict() != verdict || !strings.Contains(fmt.Sprint(answer.Err), text) {
+					if answer := request.Create(cluster.Once(o.Context()), s.Client, object, metav1.DryRunAll); answer.Verdict() != verdict || !strings.Contains(fmt.Sprint(answer.Err), text) {
 						failures <- fmt.Errorf("%s, %s for %s: got %s (%w), want %s %s", mode, object.GetKind(), host, answer.Verdict(), answer.Err, verdict, text)
 					}
 				})
@@ -77,8 +79,8 @@ func (o outage) written(after int64) (keys []string, revision int64) {
 	return keys, changed.Header.Revision
 }
 
-// TestNoCacheLies takes one cluster through each way of losing a feed.
-func TestNoCacheLies(t *testing.T) {
+// TestOutagesMakeNoCacheLie takes one cluster through each way of losing a feed.
+func TestOutagesMakeNoCacheLie(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, cluster.New(t), "otherKinds: Deny")
 	r.Hooked.AddTenants(t, "old", "new")

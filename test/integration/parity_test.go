@@ -16,8 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/tool/cli"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -141,15 +140,16 @@ func (r toolResult) findings() (f findings) {
 }
 
 func runTool(t *testing.T, input []*unstructured.Unstructured, args ...string) []toolResult {
-	var in, out, errOut bytes.Buffer
+	var in bytes.Buffer
 	for _, object := range input {
 		fixture.Must(t, json.NewEncoder(&in).Encode(object))
 	}
-	if code := cli.Run(append([]string{"ingressdomain", "-o", "json"}, args...), &in, &out, &errOut); code > 1 {
-		t.Fatalf("%v: %s", args, &errOut)
+	code, out, errOut := cluster.RunTool(t, &in, append([]string{"-o", "json"}, args...)...)
+	if code > 1 {
+		t.Fatalf("%v: %s", args, errOut)
 	}
 	var report struct{ Results []toolResult }
-	fixture.Must(t, json.Unmarshal(out.Bytes(), &report))
+	fixture.Must(t, json.Unmarshal([]byte(out), &report))
 	return report.Results
 }
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 

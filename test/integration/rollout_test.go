@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
@@ -68,7 +68,8 @@ func TestARollout(t *testing.T) {
 	s := c.Start(t, c.Plugin(t, "enforcement: Warn, otherKinds: Deny")...).Synced(t)
 	installGatewayAPI(t, s)
 	crds.Install(t, s, crds.Schemaless(t, fixture.Certificate), crds.Schemaless(t, fixture.IngressRoute))
-	namespaces, objects, squatters := messyCluster(200)
+	teams := rounds(20)
+	namespaces, objects, squatters := messyCluster(teams)
 	var creating errgroup.Group
 	creating.SetLimit(8)
 	for _, name := range namespaces {
@@ -103,7 +104,7 @@ func TestARollout(t *testing.T) {
 		return strings.HasPrefix(document, "# REVIEW") && strings.Contains(document, "which seems to belong to")
 	})
 	fixture.Must(t, equal(strings.Count(suggested, "---\n")+1-len(kept), len(squatters)))
-	fixture.Must(t, equal(strings.Count(suggested, "- '*.team"), 200))
+	fixture.Must(t, equal(strings.Count(suggested, "- '*.team"), teams))
 	fixture.Must(t, os.WriteFile(policies, []byte(strings.Join(kept, "")), 0o600))
 	foretold := audit(1, "ingressdomain audit -f policies.yaml")
 	fixture.Must(t, equal(len(foretold.New), len(squatters)))

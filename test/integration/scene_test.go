@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // scene is two tenants in a shared cluster. Tenant a owns a.D and *.a.D, and b the

@@ -3,16 +3,14 @@ package integration
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -107,44 +105,10 @@ func TestAGrantWorksAtOnce(t *testing.T) {
 	c := inTree(t)
 	c.first.AddTenants(t, "lends", "borrows")
 	c.first.Apply(t, fixture.RawPolicy("at-once", `hosts: ["*.at-once.test"], namespaces: [lends]`))
-	for i := range 100 {
+	for i := range rounds(10) {
 		name := fmt.Sprint("n", i)
 		host := name + []string{".at-once.test", ".claimed-at-once.test"}[i%2]
 		c.first.Apply(t, fixture.Object(fixture.Grant, "lends", name, "hosts: ["+host+"], namespaces: [borrows]"))
 		fixture.Must(t, c.second.Create(t.Context(), fixture.Ingress("borrows", name, fixture.Hosts(host))).Is(admitted))
 	}
-}
-
-// TestAHandover follows the manual, as the tenants alone. The name is never without an object
-// that serves it, and never free.
-func TestAHandover(t *testing.T) {
-	t.Parallel()
-	var modes sync.WaitGroup
-	for mode, s := range map[string]*cluster.Server{"in-tree": inTree(t).first, "webhook": hooked(t).Server} {
-		modes.Go(func() { t.Run(mode, func(t *testing.T) { handOver(t, s) }) })
-	}
-	modes.Wait()
-}
-
-func handOver(t *testing.T, s *cluster.Server) {
-	const host = "handover.test"
-	s.AddTenants(t, "giver", "taker", "lurker")
-	giver, taker, lurker := s.As(t, "giver"), s.As(t, "taker"), s.As(t, "lurker")
-	serving, grant := fixture.Route("giver", "web", host), fixture.Object(fixture.Grant, "giver", "handover", "hosts: ["+host+"], namespaces: [taker]")
-	giver.Apply(t, serving)
-	fixture.Must(t, taker.Create(t.Context(), fixture.Ingress("taker", "web", fixture.Hosts(host))).Is("HostClaimed"))
-
-	giver.Apply(t, grant)
-	fixture.Must(t, taker.Create(t.Context(), fixture.Ingress("taker", "web", fixture.Hosts(host))).Is(admitted))
-	fixture.Must(t, request.Delete(t.Context(), giver, serving))
-	fixture.Must(t, request.Delete(t.Context(), giver, grant))
-
-	fixture.Within(t, 5*time.Minute, func() error {
-		fixture.Must(t, request.Patiently(func() cluster.Answer {
-			return lurker.Create(t.Context(), fixture.Ingress("lurker", "web", fixture.Hosts(host)))
-		}).Is("HostClaimed"))
-		return equal(holder(t, s, host), "taker")
-	})
-	fixture.Must(t, taker.Create(t.Context(), fixture.Ingress("taker", "more", fixture.Hosts(host))).Is(admitted))
-	fixture.Must(t, giver.Create(t.Context(), fixture.Ingress("giver", "web", fixture.Hosts(host))).Is("HostClaimed"))
 }

@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -136,7 +137,7 @@ func TestAnExemptionWorksAtOnceAndEndsWithNoWrite(t *testing.T) {
 	try := func(host string) cluster.Answer {
 		return c.second.Create(t.Context(), fixture.Ingress("urgent", "web", fixture.Hosts(host)), metav1.DryRunAll)
 	}
-	for i := range 50 {
+	for i := range rounds(5) {
 		exemption := fixture.Exemption(fmt.Sprint("urgent", i), time.Hour, "namespaces: [urgent]")
 		c.first.Apply(t, exemption)
 		fixture.Must(t, try("configured.test").Is(warned))
@@ -144,11 +145,13 @@ func TestAnExemptionWorksAtOnceAndEndsWithNoWrite(t *testing.T) {
 		fixture.Must(t, try("configured.test").Is("HostNotOwned"))
 	}
 
-	const lasts = 10 * time.Second
-	c.first.Apply(t, fixture.Exemption("urgent", lasts, "namespaces: [urgent]"))
-	expired := time.After(lasts)
-	fixture.Must(t, try("configured.test").Is(warned))
-	<-expired
+	// On a machine too slow to use an exemption while it lasts, the next lasts longer.
+	lasts := 2 * time.Second
+	fixture.Within(t, 3*time.Minute, func() error {
+		lasts *= 2
+		return errors.Join(c.first.ApplyOne(t.Context(), fixture.Exemption("urgent", lasts, "namespaces: [urgent]")), try("configured.test").Is(warned))
+	})
+	time.Sleep(lasts)
 	fixture.Must(t, try("configured.test").Is("HostNotOwned"))
 }
 

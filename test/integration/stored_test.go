@@ -1,22 +1,30 @@
 package integration
 
 import (
+	"archive/zip"
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/controlplane"
+	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/plugin/ingressdomain/config"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // TestWhatEachVersionStoredStillLoads starts a server on the etcd values and the
@@ -29,23 +37,33 @@ func TestWhatEachVersionStoredStillLoads(t *testing.T) {
 	}
 	for _, dir := range versions {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
+			t.Parallel()
 			c := cluster.New(t)
-			policies := store(t, c, cluster.PolicyKeys, filepath.Join(dir, "domainpolicies.yaml"))
-			claims := store(t, c, cluster.ClaimKeys, filepath.Join(dir, "hostclaims.yaml"))
 			configuration, err := filepath.Abs(filepath.Join(dir, "configuration.yaml"))
 			fixture.Must(t, err)
+			cfg, err := config.Load(bytes.NewReader(contentOf(t, configuration)))
+			fixture.Must(t, err)
+			stored := store(t, c, dir)
+			for _, object := range stored {
+				if data, isConfigMap, _ := unstructured.NestedStringMap(object.Object, "data"); isConfigMap {
+					fixture.Must(t, publishes(data, cfg))
+				}
+			}
 			s := c.Start(t, "--enable-admission-plugins=IngressDomain", "--admission-control-config-file="+c.WriteFile(t, "admission.yaml",
 				fmt.Sprintf("apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\nplugins: [{name: IngressDomain, path: %q}]", configuration))).Synced(t)
 
-			servedWhole(t, s.Policies(), policies)
-			servedWhole(t, s.Claims(), claims)
 			fixture.Eventually(t, func() error {
-				published, err := s.Kube.CoreV1().ConfigMaps(config.PublishedNamespace).Get(t.Context(), config.PublishedName, metav1.GetOptions{})
+				published, err := s.Kube.CoreV1().ConfigMaps(cfg.Home()).Get(t.Context(), config.PublishedName, metav1.GetOptions{})
 				if err != nil {
 					return err
 				}
-				return same(cluster.Objects(t, published.Data["config.yaml"])[0], objectsIn(t, configuration)[0])
+				return errors.Join(equal(len(published.Data), 1), publishes(published.Data, cfg))
 			})
+			for _, object := range stored {
+				if object.GroupVersionKind().Group == v1alpha1.GroupName {
+					servedWhole(t, s, object)
+				}
+			}
 
 			s.AddTenants(t, "owner", "stranger")
 			for host, want := range map[string][2]string{
@@ -67,42 +85,86 @@ func TestWhatEachVersionStoredStillLoads(t *testing.T) {
 	}
 }
 
-func objectsIn(t *testing.T, file string) []*unstructured.Unstructured {
-	text, err := os.ReadFile(file)
+func contentOf(t *testing.T, file string) []byte {
+	content, err := os.ReadFile(file)
 	fixture.Must(t, err)
-	return cluster.Objects(t, string(text))
+	return content
 }
 
-// store puts the objects of a file straight into etcd.
-func store(t *testing.T, c *cluster.Cluster, keys, file string) []*unstructured.Unstructured {
-	etcd, objects := c.EtcdClient(t), objectsIn(t, file)
+// publishes returns nil if the data of a ConfigMap is that configuration.
+func publishes(data map[string]string, want *config.Configuration) error {
+	got, err := config.LoadPublished(data)
+	return errors.Join(err, equal(cmp.Diff(want, got), ""))
+}
+
+// store puts the objects of a folder straight into etcd.
+func store(t *testing.T, c *cluster.Cluster, dir string) (objects []*unstructured.Unstructured) {
+	files, err := filepath.Glob(filepath.Join(dir, "*s.yaml"))
+	fixture.Must(t, err)
+	for _, file := range files {
+		objects = append(objects, cluster.Objects(t, string(contentOf(t, file)))...)
+	}
+	etcd := c.EtcdClient(t)
 	for _, object := range objects {
 		value, err := object.MarshalJSON()
 		fixture.Must(t, err)
-		_, err = etcd.Put(t.Context(), keys+object.GetName(), string(value))
+		resource := fixture.ResourceOf(object)
+		_, err = etcd.Put(t.Context(), path.Join("/registry", resource.Group, resource.Resource, object.GetNamespace(), object.GetName()), string(value))
 		fixture.Must(t, err)
 	}
 	return objects
 }
 
-func servedWhole(t *testing.T, client dynamic.ResourceInterface, stored []*unstructured.Unstructured) {
+func servedWhole(t *testing.T, s *cluster.Server, want *unstructured.Unstructured) {
 	scheme := runtime.NewScheme()
 	fixture.Must(t, v1alpha1.AddToScheme(scheme))
-	for _, want := range stored {
-		typed, err := scheme.New(want.GroupVersionKind())
-		fixture.Must(t, err)
-		fixture.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(want.Object, typed, true))
+	typed, err := scheme.New(want.GroupVersionKind())
+	fixture.Must(t, err)
+	fixture.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(want.Object, typed, true))
 
-		var got *unstructured.Unstructured
-		fixture.Must(t, retry.RetryOnConflict(retry.DefaultRetry, func() error { // The controller writes the status.
-			if got, err = client.Get(t.Context(), want.GetName(), metav1.GetOptions{}); err == nil {
-				_, err = client.Update(t.Context(), got, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
-			}
-			return err
-		}))
+	client := s.Dynamic.Resource(fixture.ResourceOf(want)).Namespace(want.GetNamespace())
+	var got *unstructured.Unstructured
+	fixture.Must(t, retry.RetryOnConflict(retry.DefaultRetry, func() error { // The controller writes the status.
+		if got, err = client.Get(t.Context(), want.GetName(), metav1.GetOptions{}); err == nil {
+			_, err = client.Update(t.Context(), got, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
+		}
+		return err
+	}))
+	if want.GetKind() != "DomainReport" { // That is all status.
 		fixture.DropStatus(got)
+		fixture.DropStatus(want)
 		fixture.Must(t, same(got, want))
 	}
+}
+
+// TestAReleasedSandboxFolderOpens has a folder in which the user gave mine.test to blog, and blog
+// took claimed.test.
+func TestAReleasedSandboxFolderOpens(t *testing.T) {
+	t.Parallel()
+	archive, err := zip.OpenReader("testdata/v1alpha1-1/sandbox.zip")
+	fixture.Must(t, err)
+	dir, log := t.TempDir(), filepath.Join(t.TempDir(), "out")
+	fixture.Must(t, errors.Join(os.CopyFS(dir, archive), archive.Close()))
+
+	var tour string
+	sandbox, err := controlplane.StartProcess(t.Context(), exec.Command(cluster.Binary(t, "custom-apiserver"), "sandbox", "--dir", dir), log, func(context.Context) bool {
+		text, _ := os.ReadFile(log) // Without it, the sandbox is not ready.
+		tour = string(text)
+		return strings.Contains(tour, "Serving on")
+	})
+	fixture.Must(t, err)
+	t.Cleanup(sandbox.Stop)
+	if strings.Count(tour, "stored by an earlier run") != 2 || strings.Contains(tour, "failed:") || strings.Contains(tour, "cannot create") {
+		t.Errorf("the tour says:\n%s", tour)
+	}
+
+	kubeconfig, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "admin.kubeconfig"))
+	fixture.Must(t, err)
+	admin := cluster.NewClient(t, kubeconfig)
+	mine, err := admin.Ingresses("blog").Get(t.Context(), "mine", metav1.GetOptions{})
+	fixture.Must(t, err)
+	fixture.Must(t, equal(mine.Spec.Rules[0].Host+" "+mine.Spec.Rules[1].Host, "mine.test claimed.test"))
+	fixture.Must(t, admin.Create(t.Context(), fixture.Ingress("shop", "try", fixture.Hosts("mine.test", "claimed.test")), metav1.DryRunAll).Is("HostNotOwned HostClaimed"))
 }
 
 // same compares as JSON, since decoders differ in the Go types of numbers.

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // strict has unlistedHosts: Deny, and a verifier behind a Service that lets each
@@ -45,10 +45,10 @@ var strict = cluster.Shared(func(t testing.TB) *cluster.Server {
 	return s.Synced(t)
 })
 
-// applyTeams sends a Namespace, its policy and its Ingress with no pause, 200 times.
+// applyTeams sends a Namespace, its policy and its Ingress with no pause, many times.
 // The Ingress has a wildcard, so that no mode admits it without the policy.
 func applyTeams(t *testing.T, prefix string, policies, ingresses *cluster.Server) {
-	for i := range 200 {
+	for i := range rounds(20) {
 		name := fmt.Sprint(prefix, i)
 		_, err := policies.Kube.CoreV1().Namespaces().Create(t.Context(), fixture.Namespace(name, map[string]string{"team": name}), metav1.CreateOptions{})
 		fixture.Must(t, err)
@@ -75,7 +75,7 @@ func TestTheVerifierIsReachedThroughItsService(t *testing.T) {
 	s.AddTenants(t, "customer")
 	s.Apply(t, fixture.RawPolicy("pool", `hosts: ["*.pool.test"], namespaceSelector: {}, sharing: FirstCome`))
 	for host, verdict := range map[string]string{"customer.pool.test": admitted, "rival.pool.test": "HostNotVerified", "broken.pool.test": "503"} {
-		fixture.Must(t, s.As(t, "customer").Create(t.Context(), fixture.Ingress("customer", host, fixture.Hosts(host))).Is(verdict))
+		fixture.Must(t, s.As(t, "customer").Create(cluster.Once(t.Context()), fixture.Ingress("customer", host, fixture.Hosts(host))).Is(verdict))
 		fixture.Must(t, equal(holder(t, s, host) != "", verdict == admitted))
 	}
 }

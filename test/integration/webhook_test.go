@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,9 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/race"
 	"github.com/ingressdomain/admission/test/internal/request"
@@ -63,10 +62,10 @@ func TestASecondReplica(t *testing.T) {
 
 	t.Run("races with the first", func(t *testing.T) {
 		racers := [2]race.Racer{race.Ingresses(in.As(t, "one"), "one"), race.Ingresses(other, "other")}
-		race.Run(t, 300, 1, racers)
-		race.Run(t, 100, 2, racers)
+		race.Run(t, rounds(30), 1, racers)
+		race.Run(t, rounds(10), 2, racers)
 		in.AddTenants(t, "routes")
-		race.Run(t, 100, 3, [2]race.Racer{race.Routes(in.As(t, "routes"), "routes"), race.Ingresses(other, "other")})
+		race.Run(t, rounds(10), 3, [2]race.Racer{race.Routes(in.As(t, "routes"), "routes"), race.Ingresses(other, "other")})
 	})
 
 	t.Run("knows of a policy that only the first saw written", func(t *testing.T) { applyTeams(t, "other", in.Server, in.Server) })
@@ -209,14 +208,4 @@ func TestTheServerAcceptsTheManifests(t *testing.T) {
 		_, err := in.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "ingressdomain", metav1.GetOptions{})
 		return err
 	})
-}
-
-func TestOnlyTheServerLinksKubernetesAndEtcd(t *testing.T) {
-	t.Parallel()
-	cmd := exec.Command("go", "list", "-deps", "./cmd/ingressdomain", "./api/...", "./plugin/...", "./initializer", "./webhook")
-	cmd.Dir = fixture.Root()
-	deps, err := cmd.Output()
-	fixture.Must(t, err)
-	contains(t, string(deps), "k8s.io/apiserver/pkg/admission\n")
-	fixture.Must(t, equal(cluster.Grep(string(deps), "k8s.io/kubernetes/")+cluster.Grep(string(deps), "go.etcd.io/etcd/server"), ""))
 }

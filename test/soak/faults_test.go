@@ -16,6 +16,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/rig"
 )
@@ -89,7 +90,7 @@ func (w *world) burst(tenant string) {
 			hosts[j] = fmt.Sprintf("n%d-%d.%s.test", i, j, tenant)
 		}
 		requests.Go(func() {
-			if apierrors.IsTooManyRequests(w.servers[i%len(w.servers)].Create(w.Context(), fixture.Ingress(tenant, fmt.Sprint("web", i), fixture.Hosts(hosts...))).Err) {
+			if apierrors.IsTooManyRequests(w.servers[i%len(w.servers)].Create(cluster.Once(w.Context()), fixture.Ingress(tenant, fmt.Sprint("web", i), fixture.Hosts(hosts...))).Err) {
 				throttled.Add(1)
 			}
 		})

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -112,7 +112,7 @@ func actAsTenant(ctx context.Context, g *rand.Rand, client *cluster.Client, tena
 	case 1:
 		return describe("apply", request.Apply(ctx, client, object))
 	default:
-		return describe("create", request.Create(ctx, client, object))
+		return describe("create", request.Create(cluster.Once(ctx), client, object))
 	}
 }
 
@@ -128,7 +128,7 @@ func flood(ctx context.Context, g *rand.Rand, client *cluster.Client) string {
 	}
 	ing := fixture.Ingress(flooder, fmt.Sprint("web", g.IntN(3)), fixture.Hosts(hosts...))
 	_ = client.Ingresses(flooder).Delete(ctx, ing.Name, metav1.DeleteOptions{})
-	return describe("flood", client.Create(ctx, ing))
+	return describe("flood", client.Create(cluster.Once(ctx), ing))
 }
 
 // askForAMovingName makes a dry run, and notes if it is admitted.
@@ -141,7 +141,7 @@ func (l *load) askForAMovingName(ctx context.Context, g *rand.Rand, client *clus
 	l.running.Go(func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 		defer cancel()
-		answer := request.Create(ctx, client, object, metav1.DryRunAll)
+		answer := request.Create(cluster.Once(ctx), client, object, metav1.DryRunAll)
 		if answered <- answer; answer.Err == nil {
 			l.mu.Lock()
 			defer l.mu.Unlock()

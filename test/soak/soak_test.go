@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 	"github.com/ingressdomain/admission/test/internal/rig"
 )
@@ -133,7 +133,7 @@ func (w *world) awaitRecovery() {
 	for _, server := range w.servers {
 		fixture.Within(w, 2*time.Minute, func() error {
 			ask := func(namespace string, hosts ...string) cluster.Answer {
-				return request.Create(w.Context(), server.Client, fixture.Route(namespace, "probe", hosts...), metav1.DryRunAll)
+				return request.Create(cluster.Once(w.Context()), server.Client, fixture.Route(namespace, "probe", hosts...), metav1.DryRunAll)
 			}
 			return errors.Join(ask(w.owner(), append(movingNames, "free.test")...).Is("admitted"), ask(flooder, reserved).Is("HostNotOwned"))
 		})

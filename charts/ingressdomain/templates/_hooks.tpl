@@ -1,4 +1,4 @@
-{{- /* These say in templates what internal/tool/deploy/hooks.go says in Go. A test holds them equal. */}}
+{{- /* These say in templates what cmd/ingressdomain/internal/deploy/hooks.go says in Go. A test holds them equal. */}}
 
 {{- define "ingressdomain.celList" -}}
 ["{{ join "\", \"" . }}"]

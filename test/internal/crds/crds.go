@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/sandbox/gatewayapi"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -53,7 +53,7 @@ func Install(t testing.TB, s *cluster.Server, crds ...*unstructured.Unstructured
 			if err := request.Create(context.Background(), s.Client, crd).Err; err != nil {
 				return err
 			}
-			return gatewayapi.AwaitCRD(context.Background(), s.Admin, crd.GetName())
+			return controlplane.AwaitCRD(context.Background(), s.Admin, crd.GetName())
 		})
 	}
 	fixture.Must(t, installs.Wait())

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
@@ -40,8 +40,7 @@ func Routes(client *cluster.Client, namespace string) Racer {
 }
 
 // Run has both racers ask for the same names at the same moment, the second in the
-// opposite order. Exactly one must be admitted in each round. A racer that is told to
-// retry does so, as a client would.
+// opposite order. Exactly one must be admitted in each round.
 func Run(t *testing.T, rounds, names int, racers [2]Racer) {
 	var wins [2]atomic.Int32
 	var all errgroup.Group
@@ -71,7 +70,7 @@ func runOne(ctx context.Context, round, names int, racers [2]Racer) (verdicts [2
 		asked := slices.Clone(hosts)
 		slices.Reverse(hosts)
 		running.Go(func() {
-			verdicts[i] = request.Patiently(func() cluster.Answer { return r.Ask(ctx, fmt.Sprintf("r%d-of%d", round, names), asked) }).Verdict()
+			verdicts[i] = r.Ask(ctx, fmt.Sprintf("r%d-of%d", round, names), asked).Verdict()
 		})
 	}
 	running.Wait()

@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
-	"github.com/ingressdomain/admission/internal/sandbox/controlplane"
-	"github.com/ingressdomain/admission/test/cluster"
+	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
 )
 

@@ -1,0 +1,326 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/util/cert"
+
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/fixture"
+)
+
+type outcome struct {
+	code           int
+	stdout, stderr string
+}
+
+func run(stdin string, args ...string) outcome {
+	var stdout, stderr bytes.Buffer
+	code := Run(append([]string{"ingressdomain"}, args...), strings.NewReader(stdin), &stdout, &stderr)
+	return outcome{code, stdout.String(), stderr.String()}
+}
+
+func (o outcome) expect(t *testing.T, code int, parts ...string) outcome {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(o.stdout+o.stderr, part) {
+			t.Errorf("%q is missing from:\n%s%s", part, o.stdout, o.stderr)
+		}
+	}
+	if o.code != code {
+		t.Errorf("got exit code %d, want %d:\n%s%s", o.code, code, o.stdout, o.stderr)
+	}
+	return o
+}
+
+func ingress(metadata, host string) string {
+	return fmt.Sprintf("---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {%s}\nspec:\n  rules: [{host: %q}]\n", metadata, host)
+}
+
+func domainPolicy(name, spec string) string {
+	return fmt.Sprintf("---\n{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainPolicy, metadata: {name: %s}, spec: {%s}}\n", name, spec)
+}
+
+func exemption(expires string) string {
+	return fmt.Sprintf("---\n{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainExemption, metadata: {name: e}, spec: {namespaces: [default], reason: down, expires: %q}}\n", expires)
+}
+
+func file(t *testing.T, name, content string) string {
+	path := filepath.Join(t.TempDir(), name)
+	fixture.Must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func TestCheck(t *testing.T) {
+	web, shop := ingress("name: web", "shop.test"), domainPolicy("shop", "hosts: [shop.test], namespaces: [shop]")
+	selected := domainPolicy("p", "hosts: [shop.test], namespaceSelector: {matchLabels: {team: shop, kubernetes.io/metadata.name: a}}")
+	clash := func(a, b string) string {
+		return ingress("name: web, namespace: a, "+a, "free.test") + ingress("name: web, namespace: b, "+b, "free.test")
+	}
+	for name, tc := range map[string]struct {
+		stdin string
+		args  []string
+		code  int
+		says  string
+	}{
+		"the owner passes, in any order":         {web + shop, []string{"-n", "shop"}, 0, "1 Ingress checked, 0 in violation"},
+		"a violation has its place and remedy":   {web + shop, nil, 1, `-:6: error: Ingress default/web: spec.rules[0].host: HostNotOwned: "shop.test" is reserved, and this namespace is not among its owners (DomainPolicy "shop"); use a host`},
+		"labels come from Namespaces":            {web + selected + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {team: shop}}}", []string{"-n", "a"}, 0, ""},
+		"the first of a clash wins":              {clash("", ""), nil, 1, `Ingress b/web: spec.rules[0].host: HostClaimed: "free.test" is held by namespace "a"`},
+		"in a dump, the oldest wins":             {clash("creationTimestamp: 2026-02-01T00:00:00Z", "creationTimestamp: 2026-01-01T00:00:00Z"), nil, 1, "Ingress a/web"},
+		"a default host is filled in":            {ingress("name: shop", "") + shop + domainPolicy("d", `namespaceSelector: {}, defaultHost: "{name}.test"`), nil, 1, `HostNotOwned: "shop.test"`},
+		"an exemption lets it through":           {web + shop + exemption("2999-01-01T00:00:00Z"), nil, 0, `default/web is let through only by DomainExemption "e" until 2999`},
+		"but not once it has expired":            {web + shop + exemption("2020-01-01T00:00:00Z"), nil, 1, "error: Ingress default/web"},
+		"one needs a time":                       {web + shop + exemption("tomorrow"), nil, 2, `parsing time "tomorrow"`},
+		"a dump may hold reports":                {web + "---\n{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainReport, metadata: {name: hosts}}", nil, 0, ""},
+		"a rehearsal only warns":                 {web + domainPolicy("p", "hosts: [shop.test], enforcement: Warn"), nil, 0, "-:6: warning: "},
+		"the configuration counts":               {web, []string{"--config", file(t, "c.yaml", "unlistedHosts: Deny")}, 1, "HostUnlisted"},
+		"a bad configuration is an error":        {web, []string{"--config", file(t, "c.yaml", "unlistedHosts: No")}, 2, "c.yaml: invalid IngressDomainConfiguration"},
+		"a bad file hides no violation":          {web + shop, []string{"missing.yaml"}, 2, "HostNotOwned"},
+		"no Ingress is no pass":                  {shop, nil, 2, "found no Ingress"},
+		"a missing Namespace is noted":           {web + selected, []string{"-n", "a"}, 1, "found no Namespace for a"},
+		"so is a verifier":                       {web, []string{"--config", file(t, "c.yaml", "claims: {verifier: {url: 'https://verifier.test'}}")}, 0, "the verifier was not asked"},
+		"so is a template in an annotation":      {ingress(`name: web, annotations: {konghq.com/snis: "{{ .Values.host }}"}`, "a.test"), nil, 1, "-:4: the value contains {{"},
+		"a cluster that is not read is an error": {web, []string{"--context", "prod"}, 2, "--context would have no effect"},
+		"an unknown format is an error":          {web, []string{"-o", "xml"}, 2, "one of text, json, github"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(tc.stdin, append([]string{"check", "-"}, tc.args...)...).expect(t, tc.code, tc.says)
+		})
+	}
+	run("", "check", "--other-kinds=Deny", fixture.Root("examples")).expect(t, 0, "7 Ingresses, 1 DomainGrant, 1 Gateway, 3 HTTPRoutes checked")
+}
+
+func route(metadata, spec string) string {
+	return fmt.Sprintf("---\napiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {%s}\nspec:\n  parentRefs: [{name: shared, namespace: edge}]\n  %s\n", metadata, spec)
+}
+
+func TestCheckOfOtherKinds(t *testing.T) {
+	web, shop := route("name: web", "hostnames: [shop.test]"), domainPolicy("shop", "hosts: [shop.test], namespaces: [shop]")
+	deny := []string{"--other-kinds", "Deny"}
+	exception := func(enforcement string) []string {
+		return []string{"--config", file(t, "c.yaml", "kinds: [{resource: httproutes.gateway.networking.k8s.io, enforcement: "+enforcement+"}]")}
+	}
+	for name, tc := range map[string]struct {
+		stdin string
+		args  []string
+		code  int
+		says  string
+	}{
+		"a violation is a warning at first":       {web + shop, nil, 0, "-:7: warning: HTTPRoute default/web: spec.hostnames[0]: HostNotOwned"},
+		"and a note says how to change that":      {web + shop, nil, 0, "--other-kinds Deny makes them errors"},
+		"the flag makes it an error":              {web + shop, deny, 1, "-:7: error: HTTPRoute default/web"},
+		"so does the configuration":               {web + shop, exception("Deny"), 1, "1 HTTPRoute checked, 1 in violation"},
+		"the flag outranks an exception":          {web + shop, append(exception("Warn"), deny...), 1, ""},
+		"but not for an ignored kind":             {web + shop + ingress("name: a", "a.test"), append(exception("Ignore"), deny...), 0, "1 Ingress checked"},
+		"the owner passes":                        {web + shop, append(deny, "-n", "shop"), 0, ""},
+		"kinds share first-come names":            {web + ingress("name: web, namespace: b", "shop.test"), deny, 1, "Ingress b/web: spec.rules[0].host: HostClaimed"},
+		"a route in Warn takes none":              {web + ingress("name: web, namespace: b", "shop.test"), nil, 0, "1 Ingress, 1 HTTPRoute checked"},
+		"JSON names the kind":                     {web, []string{"-o", "json"}, 0, `"kind": "HTTPRoute"`},
+		"what cannot be read has its line":        {route("name: web", "hostnames: shop.test"), deny, 1, "-:7: error: HTTPRoute default/web: spec.hostnames: ObjectUnreadable"},
+		"a misspelt field is noted":               {route("name: web", "hostname: shop.test"), deny, 1, `-:7: the HTTPRoute has an unknown field "spec.hostname"`},
+		"so is a misspelt kind":                   {web + strings.Replace(web, "HTTPRoute", "HttpRoute", 1), nil, 0, `skipped the "HttpRoute"`},
+		"a bad name is an error where enforced":   {web + route(`name: "a\e[2J"`, ""), deny, 2, `metadata.name: Invalid value: "a\x1b[2J"`},
+		"and a note elsewhere":                    {web + route("name: A", ""), nil, 0, "the HTTPRoute is skipped"},
+		"a list's items need not name their kind": {`{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayList, items: [{metadata: {name: a}, spec: {listeners: [{protocol: TCP}]}}]}`, deny, 1, "Gateway default/a"},
+		"a missing separator is an error":         {web + strings.TrimPrefix(ingress("name: a", "a.test"), "---\n"), nil, 2, "two objects run together"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(tc.stdin, append([]string{"check", "-"}, tc.args...)...).expect(t, tc.code, tc.says)
+		})
+	}
+}
+
+func TestManifestsFollowTheKinds(t *testing.T) {
+	for enforcement, want := range map[string][3]bool{"Deny": {true, true, false}, "Warn": {true, false, true}, "Ignore": {}} {
+		out := run("", "manifests", "--image=example.test/i:1", "--other-kinds", enforcement).expect(t, 0).stdout
+		if got := [3]bool{strings.Contains(out, `resources: ["httproutes"]`), strings.Contains(out, "/validate-other-kinds"), strings.Contains(out, "/warn-other-kinds")}; got != want {
+			t.Errorf("%s: the role, the hook that refuses and the one that warns are %v, want %v", enforcement, got, want)
+		}
+	}
+}
+
+func TestOtherKindsInFiles(t *testing.T) {
+	object := func(ofType, spec string, annotations ...string) string {
+		text, err := json.Marshal(fixture.Object(ofType, "a", "web", spec, annotations...))
+		fixture.Must(t, err)
+		return string(text) + "\n"
+	}
+	own := "--config=" + file(t, "config.yaml", `kinds: [{resource: sites.example.org, kind: Site, enforcement: Warn, hosts: [{path: spec.name, role: Route}]}]`)
+	input := object(fixture.Service, "ports: 80") + object(fixture.Service, "", fixture.DNSKey, "*.a.test") + object("example.org/v1 Site", `name: "*.a.test"`)
+	run(input, "check", "-").expect(t, 0, "1 Service checked, 0 in violation, 1 with warnings")
+	run(input, "check", "-", own, "--other-kinds=Deny").expect(t, 1, "-:3: error: Site a/web: spec.name: WildcardUnlisted", "1 Service, 1 Site checked, 2 in violation")
+	run(object(fixture.Service, "type: 1", fixture.DNSKey, "a.test"), "check", "-", "--other-kinds=Deny").expect(t, 2, "spec.type")
+	run("", "manifests", "--image=example.test/i:1", own).expect(t, 0, `resources: ["sites"]`, "- sites/status")
+
+	t.Setenv("KUBECONFIG", file(t, "empty", ""))
+	listed := run("", "kinds", own).expect(t, 0, "no cluster was asked").stdout
+	if !regexp.MustCompile(`\nsites.example.org +Site +Route +Warn +unknown\n$`).MatchString(listed) {
+		t.Errorf("got %s", listed)
+	}
+}
+
+func TestGrantsInFiles(t *testing.T) {
+	grant := func(spec string) string {
+		return "---\n{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainGrant, metadata: {name: loan, namespace: a}, spec: {" + spec + "}}\n"
+	}
+	borrower := ingress("name: web, namespace: b", "a.test")
+	run(borrower+grant("hosts: [a.test], namespaces: [b]")+ingress("name: web, namespace: a", "a.test"), "check", "-").expect(t, 0, "2 Ingresses, 1 DomainGrant checked")
+	run(borrower+grant("hosts: [a.test], namespaces: [b], paths: [/b]"), "check", "-").expect(t, 1, "Ingress b/web: spec.rules[0].host: HostClaimed")
+	run(grant("hosts: [a.test], namespaces: [b], path: [/b]"), "check", "-").expect(t, 2, `unknown field "spec.path"`)
+	run(grant("hosts: [a.test]"), "check", "-").expect(t, 1, "spec.namespaces: ObjectUnreadable", "must say whom")
+
+	if out := run(borrower+grant("hosts: [a.test], namespaces: [b]"), "suggest", "-").expect(t, 0, "1 policy").stdout; strings.Contains(out, "- b\n") {
+		t.Errorf("a grantee became an owner:\n%s", out)
+	}
+	run(borrower+grant("hosts: [a.test], namespaces: [b], paths: [/b]"), "suggest", "-").expect(t, 0, "REVIEW", "- b\n")
+}
+
+func TestSuggestNarrows(t *testing.T) {
+	at := func(namespace, class, host, path string) string {
+		ing := fixture.Ingress(namespace, "web", fixture.Path(host, path))
+		if class != "" {
+			ing.Spec.IngressClassName = &class
+		}
+		text, err := json.Marshal(ing)
+		fixture.Must(t, err)
+		return "---\n" + string(text) + "\n"
+	}
+	for name, tc := range map[string]struct{ input, says, lacks string }{
+		"separate prefixes":        {at("a", "", "x.test", "/a") + at("a", "", "x.test", "/a/x") + at("b", "", "x.test", "/"), "paths:\n  - /a\n---", "contested"},
+		"the same prefix":          {at("a", "", "x.test", "/a") + at("b", "", "x.test", "/A/"), "contested", "paths:"},
+		"prefixes that would leak": {at("a", "", "x.test", "/pay") + at("b", "", "x.test", "/payroll"), "contested", "paths:"},
+		"one class":                {at("a", "own", "", "/") + at("a", "shared", "x.test", "/"), "through:\n    classes:\n    - own\n", "- shared"},
+		"a class, and none":        {at("a", "own", "", "/") + at("a", "", "", "/"), "CatchAll", "through:"},
+	} {
+		out := run(tc.input, "suggest", "-").expect(t, 0, tc.says).stdout
+		if run(tc.input+out, "check", "-").expect(t, 0); strings.Contains(out, tc.lacks) {
+			t.Errorf("%s: got\n%s", name, out)
+		}
+	}
+}
+
+func TestEveryKindIsDocumented(t *testing.T) {
+	page, err := os.ReadFile(fixture.Root("docs", "kinds.md"))
+	fixture.Must(t, err)
+	for _, other := range []string{"gateway-api.md", "sharing.md"} {
+		text, err := os.ReadFile(fixture.Root("docs", other))
+		fixture.Must(t, err)
+		page = append(page, text...)
+	}
+	for _, kind := range kinds.All() {
+		if !regexp.MustCompile(`\b`+kind.Name()+`\b`).Match(page) || !bytes.Contains(page, []byte(kind.Resource().Group)) {
+			t.Errorf("docs/kinds.md lacks %s", kind)
+		}
+	}
+}
+
+func TestCheckPrintsJSON(t *testing.T) {
+	var got bytes.Buffer
+	fixture.Must(t, json.Compact(&got, []byte(run(ingress("name: a", "a.test")+ingress("name: b", "*.b.test"), "check", "-ojson", "-").expect(t, 1).stdout)))
+	const want = `{"results":[{"file":"-","namespace":"default","name":"a","allowed":true,"violations":[],"kind":"Ingress","group":"networking.k8s.io"},` +
+		`{"file":"-","namespace":"default","name":"b","allowed":false,"violations":[{"field":"spec.rules[0].host","value":"*.b.test","reason":"WildcardUnlisted","message":"\"*.b.test\" is a wildcard`
+	if !strings.HasPrefix(got.String(), want) {
+		t.Errorf("got %s", &got)
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	path := file(t, "a,b\n::warning::x.yaml", ingress(`name: web, annotations: {nginx.org/server-snippets: "%0A\n::stop-commands::x\e[2J"}`, "a.test")+
+		ingress(`name: web, "\n::error::x": 1`, "a.test"))
+	annotations := run("", "check", "-o", "github", path).expect(t, 2, "a%2Cb%0A%3A%3Awarning%3A%3Ax.yaml,line=4,title=IngressDomain::", `"%250A\n::stop`)
+	for _, o := range []outcome{annotations, run("", "check", path)} {
+		for line := range strings.Lines(o.stdout + o.stderr) {
+			if strings.HasPrefix(line, "::") && !strings.HasPrefix(line, "::error file=") || strings.Contains(line, "\x1b") {
+				t.Errorf("got the line %q", line)
+			}
+		}
+	}
+}
+
+func TestSuggestFromFiles(t *testing.T) {
+	input := ingress("name: a, namespace: a", "x.example.com") + ingress("name: b, namespace: b", "x.example.com")
+	strict := file(t, "c.yaml", "unlistedHosts: Deny")
+	for _, format := range []string{"yaml", "json"} {
+		policies := run(input, "suggest", "-o", format, "-").expect(t, 0, "x.example.com is used by a, b", "argocd.argoproj.io/sync-wave", "1 marked REVIEW").stdout
+		run(input, "check", "--config", strict, "-", file(t, "policies", policies)).expect(t, 0)
+	}
+	if got := run(input+ingress("name: c", "BAD"), "suggest", "-").expect(t, 2, "BAD"); got.stdout != "" {
+		t.Errorf("it suggested from part of its input: %s", got.stdout)
+	}
+}
+
+func TestImport(t *testing.T) {
+	convert := func(text string) outcome { return run(text, "import", "admitomatic", "-") }
+	policies := convert("\ufeff# teams\r\n"+`allow_domain { namespace: "x" dns: "*.example.com" }
+		allow_domain: { dns: "Pay.example.com." }
+		allow_domain < namespace: 'y', dns: 'shared.test' > allow_domain { namespace: "x" dns: "shared.test" }`).
+		expect(t, 0, "entry 2 (pay.example.com for default) lies within entry 1 (*.example.com for x)", "entries 3 and 4 both list shared.test").stdout
+	run(policies+ingress("name: a", "pay.example.com")+ingress("name: a, namespace: x", "a.b.example.com"), "check", "-").expect(t, 0)
+	run(policies+ingress("name: a, namespace: x", "pay.example.com"), "check", "-").expect(t, 1, "HostNotOwned")
+
+	for text, want := range map[string]string{
+		`allow_domain { dns: "a.test" } allow_domain { namespace: "x" }`: "entry 2 has no dns",
+		`allow_domain { dns: "a.test" regexp: true }`:                    "regexp",
+		`anything_goes_namespace: "x"`:                                   "-: (line 1:1): unknown field: anything_goes_namespace",
+		`allow_domain { dns: "{namespace}.test" }`:                       "entry 1: dns",
+		`allow_domain { dns: "a.test" namespace: "X" }`:                  "not a namespace name",
+		"# empty\n": "no allow_domain",
+	} {
+		if got := convert(text).expect(t, 2, want); got.stdout != "" {
+			t.Errorf("%s gave %s", text, got.stdout)
+		}
+	}
+}
+
+func TestManifests(t *testing.T) {
+	image := "--image=example.test/i:1"
+	run("", "manifests", image, "-n", "true", "--enforcement=Warn").expect(t, 0, "    enforcement: Warn\n", `namespace: "true"`, "inject-ca-from: true/ingressdomain")
+	run("", "manifests").expect(t, 2, "image")
+	run("", "manifests", image, "-n", "kube-system").expect(t, 2, "namespace of its own")
+	run("", "manifests", image, "--tls-secret=s").expect(t, 2, "ca-file")
+	run("", "manifests", image, "--tls-secret=s", "--ca-file", file(t, "ca", "text")).expect(t, 2, "the CA: ")
+
+	certificate, key, err := cert.GenerateSelfSignedCertKey("ca.test", nil, nil)
+	fixture.Must(t, err)
+	if got := run("", "manifests", image, "--client-ca-file", file(t, "ca", string(certificate)+string(key))).
+		expect(t, 0, "--client-ca-file=", "    -----BEGIN CERTIFICATE"); strings.Contains(got.stdout, "PRIVATE KEY") {
+		t.Error("the manifests hold the CA's key")
+	}
+}
+
+func TestAsAKubectlPlugin(t *testing.T) {
+	for program, want := range map[[2]string]string{
+		{"/bin/kubectl-ingressdomain", "--help"}:      "kubectl ingressdomain [command]",
+		{"/bin/kubectl_complete-ingressdomain", "au"}: "audit",
+	} {
+		var out bytes.Buffer
+		if code := Run(program[:], nil, &out, &out); code != 0 || !strings.Contains(out.String(), want) {
+			t.Errorf("%v gave %d: %s", program, code, &out)
+		}
+	}
+}
+
+func TestEveryReasonIsDocumented(t *testing.T) {
+	code, codeErr := os.ReadFile(fixture.Root("plugin", "ingressdomain", "policy", "violation.go"))
+	page, pageErr := os.ReadFile(fixture.Root("docs", "refusals.md"))
+	fixture.Must(t, errors.Join(codeErr, pageErr))
+	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllSubmatch(code, -1)
+	for _, reason := range reasons {
+		if !bytes.Contains(page, fmt.Appendf(nil, "| `%s` |", reason[1])) {
+			t.Errorf("docs/refusals.md has no row for %s", reason[1])
+		}
+	}
+	if len(reasons) != len(policy.Reasons()) {
+		t.Errorf("found %d reasons, and policy.Reasons has %d", len(reasons), len(policy.Reasons()))
+	}
+}

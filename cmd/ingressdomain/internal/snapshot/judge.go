@@ -1,0 +1,148 @@
+package snapshot
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+)
+
+// unstamped is later than any real creation time. An object from a file that has none gets a
+// time from here on, so that it is newer than every stored object.
+const unstamped = math.MaxInt64 / 2
+
+// Result is the verdict on one object.
+type Result struct {
+	Key
+	// Violations refuse the object.
+	Violations []policy.Violation
+	// Tolerated are violations that do not: those of a kind in Warn, of an update that
+	// widens nothing, or that an exemption covers.
+	Tolerated []policy.Violation
+	// Rehearsed come from Warn policies.
+	Rehearsed []policy.Violation
+	// LacksLabels is set if the verdict rests on the labels of an unknown namespace.
+	LacksLabels bool
+	// Grant is the first DomainGrant that allows one of its uses.
+	Grant *kinds.Object
+	// Exemption is the first without which it would be refused.
+	Exemption *policy.Exemption
+	// Object is what would be stored. Only Admit sets it.
+	Object *kinds.Object
+}
+
+// Warnings returns what the cluster would warn of.
+func (r *Result) Warnings() []policy.Violation { return slices.Concat(r.Tolerated, r.Rehearsed) }
+
+func (s *Snapshot) result(key Key, v *verdict.Verdict) Result {
+	_, known := s.Labels(key.Namespace)
+	result := Result{Key: key, Tolerated: v.Violations, Rehearsed: v.Rehearsed, Grant: v.Grant, LacksLabels: v.LabelsMatter && !known && !v.Exempt}
+	if v.Refused() {
+		result.Violations, result.Tolerated = v.Violations, nil
+	} else if v.Excused != nil {
+		result.Tolerated, result.Exemption = v.Excused.Violations, v.Excused.By[0]
+	}
+	return result
+}
+
+// Audit judges a stored object.
+func (s *Snapshot) Audit(object *kinds.Object) Result {
+	return s.result(KeyOf(object), new(s.Evaluator.Audit(object)))
+}
+
+// JudgeHost judges a new Ingress with one rule.
+func (s *Snapshot) JudgeHost(namespace, host string, scope hosts.Scope) Result {
+	footprint := kinds.Footprint{Uses: []hosts.Use{kinds.IngressRule(host)}, Widens: true, Scope: scope}
+	return s.write(&verdict.Request{Kind: kinds.Ingress(), Namespace: namespace, Footprint: footprint}, nil)
+}
+
+// write gives the verdict on a write. If that is admitted and has an object, it is stored.
+func (s *Snapshot) write(req *verdict.Request, object *kinds.Object) Result {
+	req.Exemptions = s.Evaluator.ExemptionsFor(req, s.exemptionsInForce())
+	v := s.Evaluator.Evaluate(req)
+	var exempt verdict.Verdict
+	if part := v.ExemptPart(); part != nil {
+		exempt = s.Evaluator.Evaluate(part)
+		v.Excuse(&exempt)
+	}
+	if object != nil && !v.Refused() {
+		s.Store(object, &v)
+		s.Store(object, &exempt)
+	}
+	return s.result(Key{req.Kind, types.NamespacedName{Namespace: req.Namespace, Name: req.Name}}, &v)
+}
+
+// Admit judges objects as if they were applied one after another, so that each
+// first-come name goes to the first that is admitted to it. Those with a creation
+// time, from a dump of a cluster, go first by age, and among the rest grants go first. The
+// results are in the given order.
+func (s *Snapshot) Admit(objects []manifest.Object) []Result {
+	order, created := make([]int, len(objects)), s.creationTimes(objects)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(created[i], created[j]) })
+	results := make([]Result, len(objects))
+	for _, i := range order {
+		results[i] = s.admit(objects[i], created[i])
+	}
+	return results
+}
+
+// creationTimes makes up a time for each object that has none: first for the grants, and then for
+// the rest. Each is later than all that were made up before.
+func (s *Snapshot) creationTimes(objects []manifest.Object) []int64 {
+	count := int64(len(objects))
+	ofGrants, ofOthers := unstamped+s.stamped, unstamped+s.stamped+count
+	s.stamped += 2 * count
+	created := make([]int64, count)
+	for i, found := range objects {
+		switch {
+		case found.Digest.Created != (time.Time{}).Unix():
+			created[i] = found.Digest.Created
+		case found.Digest.Kind == kinds.Grant():
+			created[i] = ofGrants + int64(i)
+		default:
+			created[i] = ofOthers + int64(i)
+		}
+	}
+	return created
+}
+
+func (s *Snapshot) admit(found manifest.Object, created int64) Result {
+	key, object := KeyOf(found.Digest), found.Digest
+	footprint := kinds.Footprint{Uses: object.Uses, Widens: true, Scope: object.Scope()}
+	if found.Whole == nil {
+		object.Created = created
+	} else {
+		var stored runtime.Object
+		if whole := s.updated[key]; whole != nil {
+			found.ApplyOver(whole)
+			stored, created = whole, whole.GetCreationTimestamp().Unix()
+		}
+		footprint = s.reader.Read(key.Kind, s.withDefaultHost(found, stored), stored)
+		object = footprint.Object(key.Kind, key.NamespacedName, created)
+	}
+	result := s.write(&verdict.Request{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name, Footprint: footprint}, object)
+	result.Name, result.Object = cmp.Or(key.Name, found.GenerateName), object
+	return result
+}
+
+func (s *Snapshot) withDefaultHost(found manifest.Object, stored runtime.Object) kinds.APIObject {
+	namespace := found.Digest.Namespace
+	if s.Config.Exempts(namespace) || !kinds.WantsDefaultHost(found.Whole, stored) {
+		return found.Whole
+	}
+	filled := found.Whole.DeepCopyObject().(kinds.APIObject)
+	kinds.FillDefaultHost(filled, s.Index.Enforced().DefaultHost(s.Evaluator.Namespace(namespace), found.Digest.Name).Host)
+	return filled
+}

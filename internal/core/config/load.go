@@ -1,0 +1,86 @@
+package config
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/utils/ptr"
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/policy"
+)
+
+// Load reads one YAML or JSON document and returns it with its defaults filled in.
+// A nil or empty reader gives the defaults. An error names the field at fault.
+func Load(r io.Reader) (*Configuration, error) {
+	c := &Configuration{}
+	if r != nil {
+		if err := decode(r, c); err != nil {
+			return nil, fmt.Errorf("invalid %s: %w", kind, err)
+		}
+	}
+	return c.complete()
+}
+
+func (c *Configuration) complete() (*Configuration, error) {
+	c.setDefaults()
+	if errs := append(c.validate(), c.describeKinds()...); len(errs) > 0 {
+		return nil, fmt.Errorf("invalid %s: %w", kind, errs.ToAggregate())
+	}
+	return c, nil
+}
+
+func decode(r io.Reader, into *Configuration) error {
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))))
+	for seen := false; ; {
+		document, err := documents.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		data, err := yaml.YAMLToJSONStrict(document)
+		switch {
+		case err != nil:
+			return err
+		case string(data) == "null":
+			continue
+		case seen:
+			return errors.New("found a second document; policies belong under the policies field")
+		}
+		seen = true
+		unknown, err := kjson.UnmarshalStrict(data, into)
+		if err := cmp.Or(err, error(utilerrors.NewAggregate(unknown))); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Configuration) setDefaults() {
+	c.APIVersion = cmp.Or(c.APIVersion, apiVersion)
+	c.Kind = cmp.Or(c.Kind, kind)
+	c.UnlistedHosts = cmp.Or(c.UnlistedHosts, policy.UnlistedFirstCome)
+	c.Enforcement = cmp.Or(c.Enforcement, v1alpha1.EnforcementDeny)
+	c.Claims.Hold = cmp.Or(c.Claims.Hold, &Duration{metav1.Duration{Duration: time.Hour}})
+	c.Claims.MaxPerNamespace = cmp.Or(c.Claims.MaxPerNamespace, ptr.To[int32](10000))
+	for i := range c.Policies {
+		c.Policies[i].Status = v1alpha1.Status{} // A copy from a cluster has one, which is no part of a configuration.
+	}
+	if verifier := c.Claims.Verifier; verifier != nil {
+		verifier.Timeout = cmp.Or(verifier.Timeout, &Duration{metav1.Duration{Duration: 5 * time.Second}})
+		if verifier.Service != nil {
+			verifier.Service.Port = cmp.Or(verifier.Service.Port, 443)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+// Package config loads, defaults and validates the plugin's configuration.
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/policy"
+)
+
+const (
+	apiVersion = "config.ingressdomain.dev/v1alpha1"
+	kind       = "IngressDomainConfiguration"
+)
+
+// MinHold is the least time for which an unused claim is kept. It must exceed the
+// 34 seconds that the API server gives a write, or a claim could be released between
+// the admission of an object and its storage.
+const MinHold = time.Minute
+
+// Configuration is an IngressDomainConfiguration. Every field is optional.
+type Configuration struct {
+	metav1.TypeMeta `json:",inline"`
+
+	// UnlistedHosts decides on names that no pattern governs. Default: FirstCome.
+	UnlistedHosts policy.Unlisted `json:"unlistedHosts,omitempty"`
+	// Enforcement is Deny, the default, or Warn: never refuse, fail or mutate.
+	Enforcement v1alpha1.Enforcement `json:"enforcement,omitempty"`
+	// OtherKinds is the enforcement for every kind but Ingress. Default: Warn.
+	OtherKinds KindEnforcement `json:"otherKinds,omitempty"`
+	// Kinds are the exceptions to OtherKinds, and the descriptions of further kinds.
+	Kinds []Kind `json:"kinds,omitempty"`
+	// ExemptNamespaces are not judged.
+	ExemptNamespaces []string `json:"exemptNamespaces,omitempty"`
+	// Policies are in force beside the stored ones.
+	Policies []v1alpha1.DomainPolicy `json:"policies,omitempty"`
+	// Annotations adds to the built-in annotation keys.
+	Annotations Annotations `json:"annotations,omitzero"`
+	// Claims governs first-come names.
+	Claims Claims `json:"claims,omitzero"`
+	// HomeNamespace has the published configuration and the controller's lease. Default: kube-system.
+	HomeNamespace string `json:"homeNamespace,omitempty"`
+}
+
+// Home returns HomeNamespace, or its default.
+func (c *Configuration) Home() string { return cmp.Or(c.HomeNamespace, PublishedNamespace) }
+
+// Exempts reports whether the namespace is exempt.
+func (c *Configuration) Exempts(namespace string) bool {
+	return slices.Contains(c.ExemptNamespaces, namespace)
+}
+
+// Annotations are further annotation keys to judge.
+type Annotations struct {
+	// Hosts are keys whose values are comma-separated hosts.
+	Hosts []string `json:"hosts,omitempty"`
+	// RawConfig are keys that need the RawConfig privilege.
+	RawConfig []string `json:"rawConfig,omitempty"`
+}
+
+// Claims governs first-come names.
+type Claims struct {
+	// Hold is how long an unused name stays with its namespace. Default: 1h.
+	Hold *Duration `json:"hold,omitempty"`
+	// DeletedNamespaceHold is Hold for the names of a namespace that is gone. Default: 1m.
+	DeletedNamespaceHold *Duration `json:"deletedNamespaceHold,omitempty"`
+	// MaxPerNamespace roughly bounds the claims of one namespace. Default: 10000.
+	MaxPerNamespace *int32 `json:"maxPerNamespace,omitempty"`
+	// Verifier, if set, is asked before a request makes a new claim.
+	Verifier *Verifier `json:"verifier,omitempty"`
+}
+
+// Verifier is an HTTPS service that knows which namespace may have which name.
+// Exactly one of URL and Service is set.
+type Verifier struct {
+	URL     string            `json:"url,omitempty"`
+	Service *ServiceReference `json:"service,omitempty"`
+	// CABundle verifies the service's certificate. Default: the system's roots.
+	CABundle PEM `json:"caBundle,omitempty"`
+	// Timeout bounds one call. Default: 5s.
+	Timeout *Duration `json:"timeout,omitempty"`
+}
+
+// ServiceReference names a Service, as in an admission webhook's clientConfig.
+type ServiceReference struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Path      string `json:"path,omitempty"`
+	// Port defaults to 443.
+	Port int32 `json:"port,omitempty"`
+}
+
+// Duration is a time span such as "90s" or "1h".
+type Duration struct {
+	metav1.Duration
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	return withPath[Duration](d.Duration.UnmarshalJSON(data), string(data))
+}
+
+// PEM is PEM data, written in base64.
+type PEM []byte
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (p *PEM) UnmarshalJSON(data []byte) error {
+	return withPath[PEM](json.Unmarshal(data, (*[]byte)(p)), "text that is not base64")
+}
+
+// withPath turns an error into the one kind to which the decoder adds a field path.
+func withPath[T any](err error, value string) error {
+	if err == nil {
+		return nil
+	}
+	return &json.UnmarshalTypeError{Value: value, Type: reflect.TypeFor[T]()}
+}

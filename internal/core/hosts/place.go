@@ -1,0 +1,44 @@
+package hosts
+
+// Place is a field of some kind, described so that a message can speak of it without knowing the
+// kind. Each is declared once, and compared by address.
+type Place struct {
+	// Path has "[]" where an index or an annotation's key goes.
+	Path string
+	// Noun is what a message calls the object.
+	Noun string
+	// CatchAll and Remedy say why a catch-all here is one, and how to do without it.
+	CatchAll, Remedy string
+	// AtEdge is set where a platform's shared Gateway is expected to name its
+	// tenants' hosts, so that a refusal can point to the Edge privilege.
+	AtEdge bool
+	// Pasted is set for a path or a match, which is raw config only if it can escape.
+	Pasted bool
+	// HasPaths is set for hosts that the paths of the object's scope go with.
+	HasPaths bool
+	// InTLS is set where a host gets a certificate and no traffic, which is all that
+	// wildcards: TLSOnly allows.
+	InTLS bool
+	// Defaulted is set for a host that a policy's defaultHost fills in when it is empty.
+	Defaulted bool
+	// Escape, if set, is another way to have any refused host here admitted.
+	Escape string
+	// Bearer is set for annotations.
+	Bearer Bearer
+}
+
+// Bearer is a set of the sorts of object that carry annotations. A key counts only on
+// those from which some controller reads it.
+type Bearer uint8
+
+// The bearers.
+const (
+	// OnRouting is Ingress and Gateway API.
+	OnRouting Bearer = 1 << iota
+	// OnService is a Service, and whatever controllers copy to one.
+	OnService
+	// OnOther is every other kind.
+	OnOther
+
+	OnAny = OnRouting | OnService | OnOther
+)

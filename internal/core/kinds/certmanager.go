@@ -1,0 +1,120 @@
+package kinds
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/x509"
+	"encoding/asn1"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// A Certificate names hosts in spec.dnsNames[], spec.commonName and spec.literalSubject. A
+// CertificateRequest, which a tenant may also write itself, has them inside spec.request.
+// Orders and Challenges follow from those, and tenants cannot write them.
+var (
+	certificate        = custom("Certificate", RoleCertificate, annotationsOf("Certificate"), readCertificate, "cert-manager.io", "certificates", "v1")
+	certificateRequest = custom("CertificateRequest", RoleCertificate, annotationsOf("CertificateRequest"), readCertificateRequest, "cert-manager.io", "certificaterequests", "v1")
+
+	certificateNames      = certifiedAt("Certificate", "spec.dnsNames[]")
+	certificateCommonName = certifiedAt("Certificate", "spec.commonName")
+	certificateSubject    = certifiedAt("Certificate", "spec.literalSubject")
+	requestNames          = certifiedAt("CertificateRequest", "spec.request")
+)
+
+type certificateSpec struct {
+	DNSNames       []string `json:"dnsNames"`
+	CommonName     string   `json:"commonName"`
+	LiteralSubject string   `json:"literalSubject"`
+	IsCA           bool     `json:"isCA"`
+	// IssuerRef is here because a private issuer's names may next be asked of a public one.
+	IssuerRef struct {
+		Name  string `json:"name"`
+		Kind  string `json:"kind"`
+		Group string `json:"group"`
+	} `json:"issuerRef"`
+}
+
+func readCertificate(s *survey, spec *certificateSpec) {
+	for i, name := range spec.DNSNames {
+		s.host(certificateNames, hosts.RoleCertificate, name, i)
+	}
+	s.commonName(certificateCommonName, spec.CommonName)
+	s.literalSubject(spec.LiteralSubject)
+
+	issuer := &spec.IssuerRef
+	issuer.Kind, issuer.Group = cmp.Or(issuer.Kind, "Issuer"), cmp.Or(issuer.Group, "cert-manager.io")
+	expose(s, "issuer", issuer)
+	if spec.IsCA {
+		expose(s, "isCA", true)
+	}
+}
+
+func (s *survey) commonName(at *hosts.Place, text string) {
+	if name, ok := hosts.InCommonName(text); ok {
+		s.host(at, hosts.RoleCertificate, name)
+	}
+}
+
+var (
+	commonNameType = regexp.MustCompile(`(?i)^\s*(cn|0*2\.0*5\.0*4\.0*3)\s*$`)
+	// encodedText matches what RFC 4514 lets spell any character without showing it.
+	encodedText = regexp.MustCompile(`^\s*#|\\[[:xdigit:] ]`)
+)
+
+// literalSubject also splits at a separator that is escaped, which can only add names.
+func (s *survey) literalSubject(subject string) {
+	for attribute := range strings.FieldsFuncSeq(subject, func(r rune) bool { return r == ',' || r == '+' || r == ';' }) {
+		key, value, isPair := strings.Cut(attribute, "=")
+		switch {
+		case !isPair:
+		case encodedText.MatchString(key), commonNameType.MatchString(key) && encodedText.MatchString(value):
+			s.raw(certificateSubject, attribute)
+		case commonNameType.MatchString(key):
+			s.commonName(certificateSubject, value)
+		}
+	}
+}
+
+type certificateRequestSpec struct {
+	Request string `json:"request"`
+}
+
+var commonNameOID = asn1.ObjectIdentifier{2, 5, 4, 3}
+
+func readCertificateRequest(s *survey, spec *certificateRequestSpec) {
+	request, err := parseRequest(spec.Request)
+	if err != nil {
+		s.unreadable(requestNames.Path, "", "give one certificate request in PEM, encoded in base64")
+		return
+	}
+	for _, name := range request.DNSNames {
+		s.host(requestNames, hosts.RoleCertificate, name)
+	}
+	// A subject can have several common names, and Subject.CommonName is only the last.
+	for _, attribute := range request.Subject.Names {
+		if text, isText := attribute.Value.(string); attribute.Type.Equal(commonNameOID) && !isText {
+			s.unreadable(requestNames.Path, "", "encode its common name in UTF-8")
+		} else if attribute.Type.Equal(commonNameOID) {
+			s.commonName(requestNames, text)
+		}
+	}
+}
+
+func parseRequest(encoded string) (*x509.CertificateRequest, error) {
+	text, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil, err
+	}
+	// Some issuers pass the text on, to a parser that might pick another block.
+	block, _ := pem.Decode(text)
+	if block == nil || bytes.Count(text, []byte("-----BEGIN")) > 1 {
+		return nil, errors.New("not one PEM block")
+	}
+	return x509.ParseCertificateRequest(block.Bytes)
+}

@@ -1,0 +1,160 @@
+package kinds
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// A Gateway or ListenerSet names hosts in spec.listeners[].hostname and its annotations,
+// and a Gateway also in spec.infrastructure.annotations. Several controllers put all
+// Gateways on one address, where a listener can take a name from another's.
+var (
+	gateway      = custom("Gateway", RoleListener, gatewayAnnotations, readGateway, gatewayv1.GroupName, "gateways", "v1", "v1beta1", "v1alpha2")
+	listenerSet  = custom("ListenerSet", RoleListener, setAnnotations, readListenerSet, gatewayv1.GroupName, "listenersets", "v1")
+	xListenerSet = custom("XListenerSet", RoleListener, setAnnotations, readListenerSet, "gateway.networking.x-k8s.io", "xlistenersets", "v1alpha1")
+
+	// Istio copies a Gateway's own annotations to its Service if infrastructure has none.
+	gatewayAnnotations        = &hosts.Place{Path: "metadata.annotations[]", Noun: "Gateway", AtEdge: true, Bearer: hosts.OnRouting | hosts.OnService}
+	infrastructureAnnotations = &hosts.Place{Path: "spec.infrastructure.annotations[]", Noun: "Gateway", AtEdge: true, Bearer: hosts.OnRouting | hosts.OnService}
+	setAnnotations            = &hosts.Place{Path: "metadata.annotations[]", Noun: "ListenerSet", AtEdge: true, Bearer: hosts.OnRouting}
+	gatewayAddress            = &hosts.Place{Path: "spec.addresses[].type", Noun: "Gateway",
+		CatchAll: "with an address of type Hostname, which can name another Gateway's Service", Remedy: "remove the address"}
+
+	gatewayListeners = listenersOf("Gateway")
+	setListeners     = listenersOf("ListenerSet")
+)
+
+type listenerPlaces struct{ hostname, protocol, kinds *hosts.Place }
+
+func listenersOf(noun string) listenerPlaces {
+	return listenerPlaces{
+		hostname: &hosts.Place{Path: "spec.listeners[].hostname", Noun: noun, AtEdge: true, CatchAll: "with no hostname", Remedy: "give the listener a hostname"},
+		protocol: &hosts.Place{Path: "spec.listeners[].protocol", Noun: noun, CatchAll: "with a protocol that takes a whole port", Remedy: "use HTTP, HTTPS or TLS"},
+		kinds: &hosts.Place{Path: "spec.listeners[].allowedRoutes.kinds", Noun: noun,
+			CatchAll: "with no hostname and open to TCPRoutes", Remedy: "give the listener a hostname, or allow only TLSRoutes"},
+	}
+}
+
+type gatewaySpec struct {
+	GatewayClassName gatewayv1.ObjectName             `json:"gatewayClassName"`
+	Listeners        []listener                       `json:"listeners"`
+	Addresses        []gatewayv1.GatewaySpecAddress   `json:"addresses"`
+	Infrastructure   *gatewayv1.GatewayInfrastructure `json:"infrastructure"`
+	AllowedListeners struct {
+		Namespaces gatewayv1.ListenerNamespaces `json:"namespaces"`
+	} `json:"allowedListeners"`
+	DefaultScope gatewayv1.GatewayDefaultScope `json:"defaultScope"`
+}
+
+type listenerSetSpec struct {
+	ParentRef gatewayv1.ParentReference `json:"parentRef"`
+	Listeners []listener                `json:"listeners"`
+}
+
+// listener has the fields that decide what a listener takes, so a change of any widens.
+type listener struct {
+	Hostname *gatewayv1.Hostname    `json:"hostname"`
+	Port     gatewayv1.PortNumber   `json:"port"`
+	Protocol gatewayv1.ProtocolType `json:"protocol"`
+	// TLS is here because cert-manager gets a certificate only for a listener that terminates.
+	TLS struct {
+		Mode gatewayv1.TLSModeType `json:"mode"`
+	} `json:"tls"`
+	AllowedRoutes struct {
+		Namespaces gatewayv1.RouteNamespaces  `json:"namespaces"`
+		Kinds      []gatewayv1.RouteGroupKind `json:"kinds,omitempty"`
+	} `json:"allowedRoutes"`
+}
+
+func readGateway(s *survey, spec *gatewaySpec) {
+	for i := range spec.Listeners {
+		l := &spec.Listeners[i]
+		l.read(s, gatewayListeners, i, true)
+		// A hostless listener gets requests only through a route, which is judged by its
+		// hostnames. A TCPRoute has none.
+		if l.Hostname == nil && l.terminatesForTCPRoutes() {
+			s.catchAllOf(gatewayListeners.kinds, true, i)
+		}
+	}
+	for i := range spec.Addresses {
+		setDefault(&spec.Addresses[i].Type, gatewayv1.IPAddressType)
+		if *spec.Addresses[i].Type == gatewayv1.HostnameAddressType {
+			s.catchAll(gatewayAddress, i)
+			s.enter(hosts.EntranceUnlistable, "an address of type Hostname")
+		}
+	}
+	if spec.Infrastructure != nil {
+		annotations := make(map[string]string, len(spec.Infrastructure.Annotations))
+		for key, value := range spec.Infrastructure.Annotations {
+			annotations[string(key)] = string(value)
+		}
+		s.annotate(infrastructureAnnotations, annotations)
+	}
+
+	sets := &spec.AllowedListeners.Namespaces
+	setDefault(&sets.From, gatewayv1.NamespacesFromNone)
+	s.shared = s.shared || invitesOthers(*sets.From)
+	expose(s, "allowedListeners", sets)
+	expose(s, "class", spec.GatewayClassName)
+	s.enter(hosts.EntranceClass, string(spec.GatewayClassName))
+	expose(s, "addresses", append([]gatewayv1.GatewaySpecAddress{}, spec.Addresses...))
+	expose(s, "infrastructure", ptr.Deref(spec.Infrastructure, gatewayv1.GatewayInfrastructure{}))
+	expose(s, "defaultScope", cmp.Or(spec.DefaultScope, gatewayv1.GatewayDefaultScopeNone))
+}
+
+func readListenerSet(s *survey, spec *listenerSetSpec) {
+	p := s.parent(spec.ParentRef)
+	s.exposures = append(s.exposures, p.exposure())
+	s.enterBy(p)
+	for i := range spec.Listeners {
+		l := &spec.Listeners[i]
+		l.read(s, setListeners, i, p.namespace == s.namespace)
+		if l.Hostname == nil && !l.takesThePort() && l.Protocol != gatewayv1.UDPProtocolType {
+			s.catchAll(setListeners.hostname, i)
+		}
+	}
+}
+
+// read adds the uses of a listener. own says that its Gateway is in this namespace.
+func (l *listener) read(s *survey, at listenerPlaces, index int, own bool) {
+	if l.Hostname != nil {
+		s.strictHost(at.hostname, hosts.RoleListener, string(*l.Hostname), index)
+	}
+	if l.takesThePort() {
+		s.catchAllOf(at.protocol, own, index)
+	}
+
+	l.TLS.Mode = cmp.Or(l.TLS.Mode, gatewayv1.TLSModeTerminate)
+	setDefault(&l.AllowedRoutes.Namespaces.From, gatewayv1.NamespacesFromSame)
+	for i := range l.AllowedRoutes.Kinds {
+		setDefault(&l.AllowedRoutes.Kinds[i].Group, gatewayv1.GroupName)
+	}
+	s.shared = s.shared || invitesOthers(*l.AllowedRoutes.Namespaces.From)
+	expose(s, "listener", l)
+}
+
+// takesThePort reports whether the listener can get connections for hosts that no route
+// names. That is assumed of any protocol that is not known. HBONE is an Istio waypoint's.
+func (l *listener) takesThePort() bool {
+	switch l.Protocol {
+	case gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType, gatewayv1.TLSProtocolType, gatewayv1.UDPProtocolType, "HBONE":
+		return false
+	default:
+		return true
+	}
+}
+
+func (l *listener) terminatesForTCPRoutes() bool {
+	kinds := l.AllowedRoutes.Kinds
+	return l.Protocol == gatewayv1.TLSProtocolType && l.TLS.Mode == gatewayv1.TLSModeTerminate &&
+		(len(kinds) == 0 || slices.ContainsFunc(kinds, func(route gatewayv1.RouteGroupKind) bool { return route.Kind == "TCPRoute" }))
+}
+
+func invitesOthers(from gatewayv1.FromNamespaces) bool {
+	return from == gatewayv1.NamespacesFromAll || from == gatewayv1.NamespacesFromSelector
+}

@@ -1,0 +1,54 @@
+package kinds
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/policy"
+)
+
+// A DomainGrant is judged as if its own namespace routed the hosts and paths that it lends.
+// No controller reads its annotations.
+var (
+	domainGrant = custom("DomainGrant", RoleRoute, &hosts.Place{Noun: "DomainGrant"}, readGrant,
+		v1alpha1.GroupName, v1alpha1.DomainGrants.Resource, v1alpha1.DomainGrants.Version)
+
+	grantHost = &hosts.Place{Path: "spec.hosts[]", Noun: "DomainGrant", HasPaths: true}
+)
+
+// Grant returns the kind DomainGrant, which like Ingress is always enforced.
+func Grant() *Kind { return domainGrant }
+
+func readGrant(s *survey, spec *v1alpha1.DomainGrantSpec) {
+	if s.flawed {
+		return
+	}
+	grant, errs := policy.CompileGrant(spec, field.NewPath("spec"))
+	for _, err := range errs {
+		s.unreadable(err.Field, "", strings.TrimPrefix(err.Type.String()+": "+err.Detail, ": "))
+	}
+	if len(errs) > 0 {
+		return
+	}
+	for i, host := range spec.Hosts {
+		s.add(grantHost, useOf(hosts.RoleRoute, host), i)
+	}
+	s.grant, s.scope.Entrances = grant, []hosts.Entrance{{Kind: hosts.EntranceAny}}
+	var paths []string
+	for _, path := range spec.Paths {
+		s.scope.Paths = append(s.scope.Paths, hosts.Path{Value: string(path), Rule: hosts.AllRules})
+		paths = append(paths, string(path))
+	}
+
+	// Taking something back must work in any outage.
+	s.exposeSome("paths", paths)
+	for _, namespace := range spec.Namespaces {
+		expose(s, "namespace", namespace)
+	}
+	if spec.NamespaceSelector != nil {
+		expose(s, "selector", spec.NamespaceSelector)
+	}
+}

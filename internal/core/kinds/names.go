@@ -1,0 +1,96 @@
+package kinds
+
+import (
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// strictHost adds a name or a wildcard, where the kind's schema allows nothing else. The
+// CRD may still have been installed without that schema.
+func (s *survey) strictHost(at *hosts.Place, role hosts.Role, host string, indexes ...int) {
+	if len(host) > validation.DNS1123SubdomainMaxLength || len(validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*."))) > 0 {
+		s.unreadable(at.Path, host, `use a lower-case hostname, optionally after "*.", with no port or trailing dot`, indexes...)
+	} else {
+		s.add(at, useOf(role, host), indexes...)
+	}
+}
+
+// host adds free text that stands where a controller expects a host. Whatever is neither a
+// name, a wildcard nor an IP address may be a regex or a glob, so it is raw config.
+func (s *survey) host(at *hosts.Place, role hosts.Role, text string, indexes ...int) {
+	host, takesTraffic := strings.TrimSpace(text), role != hosts.RoleCertificate && role != hosts.RoleDNS
+	if takesTraffic {
+		host = withoutPort(host)
+	} else if role == hosts.RoleDNS {
+		host = subjectOf(hosts.AsRecord(host))
+	}
+	name, valid := hosts.Fold(host)
+	switch {
+	case strings.TrimSpace(text) == "" || hosts.IsIP(host) || hosts.IsIP(name):
+	case host == "*" && takesTraffic:
+		s.catchAll(at, indexes...)
+	case !valid:
+		s.raw(at, text, indexes...)
+	case role == hosts.RoleCertificate && s.isLocal(name):
+		s.add(at, useOf(hosts.RoleMention, name), indexes...)
+	default:
+		s.add(at, useOf(role, name), indexes...)
+	}
+}
+
+// namesAt returns the place of a field for survey.host.
+func namesAt(noun, path string) *hosts.Place {
+	return &hosts.Place{Path: path, Noun: noun, CatchAll: `with a host that is "*" or empty`, Remedy: "name your own hosts"}
+}
+
+// certifiedAt is namesAt for the names of a certificate.
+func certifiedAt(noun, path string) *hosts.Place {
+	at := namesAt(noun, path)
+	at.InTLS, at.AtEdge = true, true
+	return at
+}
+
+func useOf(role hosts.Role, host string) hosts.Use {
+	return hosts.Use{Kind: hosts.KindOf(host), Role: role, Value: host}
+}
+
+func withoutPort(text string) string {
+	if host, port, err := net.SplitHostPort(text); err == nil {
+		if _, err := strconv.ParseUint(port, 10, 16); err == nil {
+			return host
+		}
+	}
+	return text
+}
+
+// subjectOf returns the name that a record speaks for. One such as "_acme-challenge.x" or
+// "key._domainkey.x" gives power over x.
+func subjectOf(record string) string {
+	last := strings.LastIndex("."+record, "._")
+	if last < 0 {
+		return record
+	}
+	_, subject, _ := strings.Cut(record[last:], ".")
+	return subject
+}
+
+// isLocal reports whether a name or wildcard means something only inside the cluster.
+func (s *survey) isLocal(host string) bool {
+	name, wildcard := strings.CutPrefix(host, "*.")
+	last := name[strings.LastIndexByte(name, '.')+1:]
+	// Anyone who can make a namespace could call it "com".
+	_, public := publicsuffix.PublicSuffix("x." + last)
+	return name == last && !wildcard || isInCluster(name) || last == "localhost" || !public && (name == last || last == s.namespace)
+}
+
+// isInCluster reports whether a host is in the cluster's own DNS.
+func isInCluster(host string) bool {
+	return slices.ContainsFunc([]string{".svc", ".svc.cluster", ".cluster.local"}, func(domain string) bool { return strings.HasSuffix("."+host, domain) })
+}

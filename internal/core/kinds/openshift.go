@@ -1,0 +1,50 @@
+package kinds
+
+import (
+	"strings"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// An OpenShift Route names its host in spec.host, which its server generates if there is
+// neither that nor a subdomain. That server is usually an aggregated one.
+var (
+	openShiftRoute = withoutCRD(custom("Route", RoleRoute, annotationsOf("Route"), readOpenShiftRoute, "route.openshift.io", "routes", "v1"))
+
+	openShiftHost      = namesAt("Route", "spec.host")
+	openShiftWildcard  = namesAt("Route", "spec.wildcardPolicy")
+	openShiftSubdomain = &hosts.Place{Path: "spec.subdomain", Noun: "Route",
+		CatchAll: "with a subdomain of whichever router takes it", Remedy: "set spec.host"}
+	openShiftAdmitted = namesAt("Route", "status.ingress[].host")
+	admittedHosts     = parsePath(openShiftAdmitted.Path)
+)
+
+type openShiftRouteSpec struct {
+	Host           string `json:"host"`
+	Subdomain      string `json:"subdomain"`
+	WildcardPolicy string `json:"wildcardPolicy"`
+	Path           string `json:"path"`
+	TLS            struct {
+		Termination string `json:"termination"`
+	} `json:"tls"`
+}
+
+func readOpenShiftRoute(s *survey, spec *openShiftRouteSpec) {
+	s.host(openShiftHost, hosts.RoleRoute, spec.Host)
+	if spec.Host == "" && spec.Subdomain != "" {
+		s.catchAll(openShiftSubdomain)
+		expose(s, "subdomain", spec.Subdomain)
+	}
+	if _, parent, dotted := strings.Cut(spec.Host, "."); dotted && spec.WildcardPolicy == "Subdomain" {
+		s.host(openShiftWildcard, hosts.RoleRoute, "*."+parent)
+	}
+	expose(s, "path", spec.Path)
+	expose(s, "tls", spec.TLS)
+
+	// external-dns publishes these, and a project's administrator can write them.
+	s.walkText(admittedHosts, s.object, nil, func(host string, indexes []int) {
+		if !strings.EqualFold(host, spec.Host) {
+			s.host(openShiftAdmitted, hosts.RoleMention, host, indexes...)
+		}
+	})
+}

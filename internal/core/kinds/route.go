@@ -1,0 +1,217 @@
+package kinds
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// A Gateway API route names hosts in spec.hostnames[] and its annotations. With no
+// hostnames it gets those of whatever listener it joins. No parent is read, because a
+// parent can change after the route is stored.
+var (
+	httpRoute = custom("HTTPRoute", RoleRoute, routeAnnotations, readHTTPRoute, gatewayv1.GroupName, "httproutes", "v1", "v1beta1", "v1alpha2")
+	grpcRoute = custom("GRPCRoute", RoleRoute, routeAnnotations, readGRPCRoute, gatewayv1.GroupName, "grpcroutes", "v1", "v1alpha2")
+	tlsRoute  = custom("TLSRoute", RoleRoute, routeAnnotations, readTLSRoute, gatewayv1.GroupName, "tlsroutes", "v1", "v1alpha3", "v1alpha2")
+	tcpRoute  = custom("TCPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "tcproutes", "v1", "v1alpha2")
+	udpRoute  = custom("UDPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "udproutes", "v1", "v1alpha2")
+
+	routeHostname    = &hosts.Place{Path: "spec.hostnames[]", Noun: "route", AtEdge: true, HasPaths: true}
+	routeNoHostnames = &hosts.Place{Path: "spec.hostnames", Noun: "route", CatchAll: "with no hostnames", Remedy: "add hostnames"}
+	routeMatches     = &hosts.Place{Path: "spec.rules[].matches", Noun: "route", Pasted: true}
+	routeAnnotations = &hosts.Place{Path: "metadata.annotations[]", Noun: "route", Bearer: hosts.OnRouting}
+)
+
+// routeSpec is the spec of a route whose rules have matches of type M.
+type routeSpec[M any] struct {
+	ParentRefs         []gatewayv1.ParentReference   `json:"parentRefs"`
+	UseDefaultGateways gatewayv1.GatewayDefaultScope `json:"useDefaultGateways"`
+	Hostnames          []gatewayv1.Hostname          `json:"hostnames"`
+	Rules              []routeRule[M]                `json:"rules"`
+}
+
+type routeRule[M any] struct {
+	Matches []M `json:"matches"`
+}
+
+// matches yields those of all rules, each with its rule's index. A rule with none has
+// the empty match.
+func (spec *routeSpec[M]) matches() iter.Seq2[int, M] {
+	return func(yield func(int, M) bool) {
+		for i, rule := range spec.Rules {
+			if len(rule.Matches) == 0 {
+				rule.Matches = make([]M, 1)
+			}
+			for _, match := range rule.Matches {
+				if !yield(i, match) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// rawMatches are the texts of a route's matches that could take other hosts.
+type rawMatches []hosts.Use
+
+func (raw *rawMatches) check(rule int, breaksOut func(string) bool, texts ...string) {
+	for _, text := range texts {
+		if breaksOut(text) {
+			*raw = append(*raw, hosts.Use{Kind: hosts.RawConfig, Value: text}.At(routeMatches, rule))
+		}
+	}
+}
+
+func readHTTPRoute(s *survey, spec *routeSpec[gatewayv1.HTTPRouteMatch]) {
+	if spec.Rules == nil {
+		spec.Rules = make([]routeRule[gatewayv1.HTTPRouteMatch], 1) // The schema's default.
+	}
+	if len(spec.Rules) == 0 {
+		expose(s, "rules", "none") // With no path to confine it, it has the whole host.
+	}
+	var raw rawMatches
+	solves := len(spec.Rules) > 0
+	for rule, match := range spec.matches() {
+		path := ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{})
+		setDefault(&path.Type, gatewayv1.PathMatchPathPrefix)
+		setDefault(&path.Value, "/")
+		raw.check(rule, pathEscapes, *path.Value)
+		for i, header := range match.Headers {
+			setDefault(&match.Headers[i].Type, gatewayv1.HeaderMatchExact)
+			raw.check(rule, escapes, string(header.Name), header.Value)
+		}
+		for i, param := range match.QueryParams {
+			setDefault(&match.QueryParams[i].Type, gatewayv1.QueryParamMatchExact)
+			raw.check(rule, escapes, string(param.Name), param.Value)
+		}
+		match.Path = &path
+		expose(s, "match", match)
+		if *path.Type != gatewayv1.PathMatchExact || !isChallenge(*path.Value) {
+			solves = false
+			s.scope.Paths = append(s.scope.Paths, hosts.Path{Value: *path.Value, Match: reachOf(match), Rule: hosts.AllRules})
+		}
+	}
+	if !slices.ContainsFunc(s.scope.Paths, func(path hosts.Path) bool { return path.Value != "/" }) {
+		s.scope.Paths = nil // It takes the whole host, as most do.
+	}
+	role := hosts.RoleRoute
+	if solves {
+		role = hosts.RoleSolver
+	}
+	spec.readHostnames(s, role, raw)
+	s.scope.Paths = withHostWide(s.reader, s.scope.Paths, s.uses, s.annotations)
+}
+
+func reachOf(match gatewayv1.HTTPRouteMatch) hosts.Match {
+	switch {
+	case *match.Path.Type == gatewayv1.PathMatchExact:
+		return hosts.MatchExact
+	case *match.Path.Type != gatewayv1.PathMatchPathPrefix:
+		return hosts.MatchAnywhere
+	case match.Method != nil || len(match.Headers)+len(match.QueryParams) > 0:
+		return hosts.MatchConditional
+	default:
+		return hosts.MatchElements
+	}
+}
+
+func readGRPCRoute(s *survey, spec *routeSpec[gatewayv1.GRPCRouteMatch]) {
+	var raw rawMatches
+	for rule, match := range spec.matches() {
+		if method := match.Method; method != nil {
+			setDefault(&method.Type, gatewayv1.GRPCMethodMatchExact)
+			raw.check(rule, escapes, ptr.Deref(method.Service, ""), ptr.Deref(method.Method, ""))
+		}
+		for i, header := range match.Headers {
+			setDefault(&match.Headers[i].Type, gatewayv1.GRPCHeaderMatchExact)
+			raw.check(rule, escapes, string(header.Name), header.Value)
+		}
+		expose(s, "match", match)
+	}
+	spec.readHostnames(s, hosts.RoleRoute, raw)
+}
+
+func readTLSRoute(s *survey, spec *routeSpec[struct{}]) { spec.readHostnames(s, hosts.RoleRoute, nil) }
+
+// readPortRoute finds no use, since a TCPRoute or UDPRoute takes a port and not a name.
+// Its parents still say where the DNS records of its annotations point.
+func readPortRoute(s *survey, spec *routeSpec[struct{}]) { spec.readParents(s) }
+
+func (spec *routeSpec[M]) readHostnames(s *survey, role hosts.Role, raw rawMatches) {
+	attached, own := spec.readParents(s)
+	if !attached {
+		return
+	}
+	if len(spec.Hostnames) == 0 {
+		s.catchAllOf(routeNoHostnames, own)
+	}
+	for i, host := range spec.Hostnames {
+		s.strictHost(routeHostname, role, string(host), i)
+	}
+	s.uses = append(s.uses, raw...)
+}
+
+// readParents reports whether the route can join a listener, and whether every such
+// listener is in the route's own namespace.
+func (spec *routeSpec[M]) readParents(s *survey) (attached, own bool) {
+	own = true
+	if scope := spec.UseDefaultGateways; scope != "" && scope != gatewayv1.GatewayDefaultScopeNone {
+		expose(s, "useDefaultGateways", scope)
+		s.enter(hosts.EntranceUnlistable, "the default Gateways")
+		attached, own = true, false
+	}
+	for _, ref := range spec.ParentRefs {
+		p := s.parent(ref)
+		if p.isMesh() {
+			continue
+		}
+		attached, own = true, own && p.namespace == s.namespace
+		s.enterBy(p)
+		found := p.exposure()
+		if ref.SectionName != nil || ref.Port != nil {
+			found.part = fmt.Sprintf("%q:%d", ptr.Deref(ref.SectionName, ""), ptr.Deref(ref.Port, 0))
+		}
+		s.exposures = append(s.exposures, found)
+	}
+	return attached, own
+}
+
+// parent is a reference with its defaults filled in.
+type parent struct{ group, kind, namespace, name string }
+
+func (s *survey) parent(ref gatewayv1.ParentReference) parent {
+	return parent{
+		group:     string(ptr.Deref(ref.Group, gatewayv1.GroupName)),
+		kind:      string(ptr.Deref(ref.Kind, "Gateway")),
+		namespace: string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(s.namespace))),
+		name:      string(ref.Name),
+	}
+}
+
+// isMesh reports whether the parent is a mesh's, which ignores hostnames. Linkerd
+// spells the empty group "core".
+func (p parent) isMesh() bool {
+	return p.kind == "Service" && (p.group == "" || p.group == "core") || p.kind == "ServiceEntry" && p.group == "networking.istio.io"
+}
+
+// enterBy cannot tell which Gateway a ListenerSet belongs to, since no verdict reads a parent.
+func (s *survey) enterBy(p parent) {
+	if p.group == gatewayv1.GroupName && p.kind == "Gateway" {
+		s.enter(hosts.EntranceGateway, p.namespace+"/"+p.name)
+	} else {
+		s.enter(hosts.EntranceUnlistable, "a parent that is not a Gateway")
+	}
+}
+
+func (p parent) exposure() exposure { return exposure{field: "parent", value: fmt.Sprintf("%q", p)} }
+
+func setDefault[T any](field **T, value T) {
+	if *field == nil {
+		*field = &value
+	}
+}

@@ -1,0 +1,128 @@
+package kinds
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// An IngressRoute or IngressRouteTCP names hosts in the rules at spec.routes[].match, and
+// in spec.tls.domains[]. An IngressRouteUDP has only its annotations.
+var traefikKinds = append(traefikKindsIn("traefik.io", classField|classAnnotations), traefikKindsIn("traefik.containo.us", classAnnotations)...)
+
+func traefikKindsIn(group string, class classSource) []*Kind {
+	return []*Kind{
+		custom("IngressRoute", RoleRoute, annotationsOf("IngressRoute"), traefikHTTP.read, group, "ingressroutes", "v1alpha1").classedBy(class),
+		custom("IngressRouteTCP", RoleRoute, annotationsOf("IngressRouteTCP"), traefikTCP.read, group, "ingressroutetcps", "v1alpha1").classedBy(class),
+		described("IngressRouteUDP", nil, group, "ingressrouteudps", "v1alpha1"),
+	}
+}
+
+var (
+	traefikHTTP = traefikPlacesOf("IngressRoute", "Host", &hosts.Place{Path: "spec.routes", Noun: "IngressRoute",
+		CatchAll: "with no routes, which leaves its children with no parent to bound them", Remedy: "add a route"})
+	traefikTCP = traefikPlacesOf("IngressRouteTCP", "HostSNI", nil)
+)
+
+type traefikPlaces struct {
+	match, main, sans *hosts.Place
+	// noRoutes is set for the kind that can have parents.
+	noRoutes *hosts.Place
+}
+
+func traefikPlacesOf(noun, matcher string, noRoutes *hosts.Place) traefikPlaces {
+	return traefikPlaces{
+		match: &hosts.Place{Path: "spec.routes[].match", Noun: noun,
+			CatchAll: "with a rule that can match without a host of its own", Remedy: "join every alternative by && to a " + matcher + " with a name"},
+		main:     certifiedAt(noun, "spec.tls.domains[].main"),
+		sans:     certifiedAt(noun, "spec.tls.domains[].sans[]"),
+		noRoutes: noRoutes,
+	}
+}
+
+type traefikSpec struct {
+	EntryPoints []string       `json:"entryPoints"`
+	ParentRefs  []traefikRef   `json:"parentRefs"`
+	Routes      []traefikRoute `json:"routes"`
+	TLS         *struct {
+		Passthrough  bool       `json:"passthrough"`
+		CertResolver string     `json:"certResolver"`
+		Options      traefikRef `json:"options"`
+		Store        traefikRef `json:"store"`
+		Domains      []struct {
+			Main string   `json:"main"`
+			SANs []string `json:"sans"`
+		} `json:"domains"`
+	} `json:"tls"`
+}
+
+// traefikRoute has the fields that decide what a route takes, so a change of any widens.
+type traefikRoute struct {
+	Match    string `json:"match"`
+	Priority int64  `json:"priority"`
+	Syntax   string `json:"syntax"`
+	// Middlewares is here because that is how Traefik attaches an allow-list.
+	Middlewares []traefikRef `json:"middlewares,omitempty"`
+}
+
+type traefikRef struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
+	// A child gets only what its parents pass on, and those are judged themselves.
+	bounded := at.noRoutes != nil && len(spec.ParentRefs) > 0
+	for _, parent := range spec.ParentRefs {
+		parent.Namespace = cmp.Or(parent.Namespace, s.namespace)
+		bounded = bounded && parent.Namespace == s.namespace
+		expose(s, "parent", parent)
+	}
+	if len(spec.ParentRefs) == 0 {
+		expose(s, "root", true)
+	}
+	if at.noRoutes != nil && len(spec.Routes) == 0 {
+		s.catchAll(at.noRoutes)
+	}
+	for i, route := range spec.Routes {
+		at.readRule(s, route.Match, bounded, i)
+		expose(s, "route", route)
+	}
+
+	s.exposeSome("entryPoints", spec.EntryPoints)
+	if spec.TLS != nil {
+		for i, domain := range spec.TLS.Domains {
+			s.host(at.main, hosts.RoleCertificate, domain.Main, i)
+			for j, name := range domain.SANs {
+				s.host(at.sans, hosts.RoleCertificate, name, i, j)
+			}
+		}
+		spec.TLS.Domains = nil // They are uses, so the list can shrink.
+	}
+	expose(s, "tls", spec.TLS)
+}
+
+func (at traefikPlaces) readRule(s *survey, text string, bounded bool, index int) {
+	rule, err := parseTraefikRule(text)
+	if errors.Is(err, errRuleTooLarge) {
+		s.unreadable(at.match.Path, "", err.Error(), index)
+		return
+	}
+	for _, host := range rule.matched {
+		s.host(at.match, hosts.RoleRoute, host, index)
+	}
+	for _, host := range rule.negated {
+		s.host(at.match, hosts.RoleCertificate, host, index)
+	}
+	for _, host := range rule.quoted {
+		s.host(at.match, hosts.RoleDNS, host, index)
+	}
+	switch {
+	case bounded && err == nil:
+	case err != nil || rule.hasRegexp:
+		s.raw(at.match, text, index)
+	case rule.unbounded:
+		s.catchAll(at.match, index)
+	}
+}

@@ -1,0 +1,119 @@
+package kinds
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// An Istio VirtualService routes spec.hosts[] on its gateways, and mentions them in the mesh.
+var (
+	virtualService = custom("VirtualService", RoleRoute, annotationsOf("VirtualService"), readVirtualService, istioGroup, "virtualservices", istioVersions...)
+
+	routedHost = namesAt("VirtualService", "spec.hosts[]")
+	routedSNI  = namesAt("VirtualService", "spec.tls[].match[].sniHosts")
+	routedTCP  = &hosts.Place{Path: "spec.tcp", Noun: "VirtualService",
+		CatchAll: "with a TCP route on another namespace's gateway", Remedy: "use an HTTP or TLS route"}
+	meshHost = inMesh("VirtualService")
+)
+
+type virtualServiceSpec struct {
+	Hosts    []string     `json:"hosts"`
+	Gateways []string     `json:"gateways"`
+	ExportTo []string     `json:"exportTo"`
+	HTTP     []istioRoute `json:"http"`
+	TLS      []istioRoute `json:"tls"`
+	TCP      []istioRoute `json:"tcp"`
+}
+
+type istioRoute struct {
+	Match []istioMatch `json:"match"`
+}
+
+type istioMatch struct {
+	Gateways []string `json:"gateways"`
+	SNIHosts []string `json:"sniHosts"`
+	// whole has every condition, since the removal of any widens.
+	whole string
+}
+
+func (m *istioMatch) UnmarshalJSON(data []byte) error {
+	type fields istioMatch
+	m.whole = string(data)
+	return kjson.UnmarshalCaseSensitivePreserveInts(data, (*fields)(m))
+}
+
+func readVirtualService(s *survey, spec *virtualServiceSpec) {
+	s.exposeSome("exportTo", spec.ExportTo)
+	gateways := spec.readGateways(s)
+	onGateway := len(gateways) > 0
+	for _, gateway := range gateways {
+		if s.isOwnIstioGateway(gateway) {
+			gateway = s.namespace + "/" + gateway[strings.IndexByte(gateway, '/')+1:]
+		}
+		s.enter(hosts.EntranceGateway, gateway)
+	}
+	// A TCP route gets all of a server's connections, if its hosts so much as overlap the server's.
+	if len(spec.TCP) > 0 && slices.ContainsFunc(gateways, func(gateway string) bool { return !s.isOwnIstioGateway(gateway) }) {
+		s.catchAll(routedTCP)
+	}
+	// With a target, external-dns publishes the hosts although no gateway serves them.
+	published := s.annotations["external-dns.kubernetes.io/target"]+s.annotations["external-dns.alpha.kubernetes.io/target"] != ""
+	for i, host := range spec.Hosts {
+		switch {
+		case isServiceName(host):
+		case onGateway && !isInCluster(host):
+			s.host(routedHost, hosts.RoleRoute, host, i)
+		case published && !isInCluster(host):
+			s.host(routedHost, hosts.RoleDNS, host, i)
+		case !s.exportsToItself(spec.ExportTo):
+			s.host(meshHost, hosts.RoleMention, host, i)
+		}
+	}
+	// Only Istio's own webhook holds these within the hosts, and it can be down.
+	listed := sets.New(spec.Hosts...)
+	for i, route := range spec.TLS {
+		for j, match := range route.Match {
+			for _, host := range match.SNIHosts {
+				if onGateway && !listed.Has(host) && !isServiceName(host) {
+					s.host(routedSNI, unlessInCluster(host, hosts.RoleRoute), host, i, j)
+				}
+			}
+		}
+	}
+}
+
+// readGateways returns those, other than the mesh, that any route is bound to.
+func (spec *virtualServiceSpec) readGateways(s *survey) []string {
+	gateways := sets.New(spec.Gateways...)
+	if gateways.Len() == 0 {
+		gateways.Insert("mesh")
+	}
+	s.exposeSome("gateways", gateways.UnsortedList())
+	for protocol, routes := range map[string][]istioRoute{"http": spec.HTTP, "tls": spec.TLS, "tcp": spec.TCP} {
+		for _, route := range routes {
+			var matches []string
+			for _, match := range route.Match {
+				gateways.Insert(match.Gateways...)
+				matches = append(matches, match.whole)
+			}
+			s.exposeSome(protocol, matches)
+		}
+	}
+	return sets.List(gateways.Delete("mesh"))
+}
+
+// isOwnIstioGateway says no to a name with a dot, which in an old spelling has a namespace.
+func (s *survey) isOwnIstioGateway(reference string) bool {
+	if namespace, _, qualified := strings.Cut(reference, "/"); qualified {
+		return namespace == s.namespace || namespace == "."
+	}
+	return !strings.Contains(reference, ".")
+}
+
+// isServiceName reports whether Istio takes a host for a Service of the object's namespace.
+func isServiceName(host string) bool { return !strings.ContainsAny(host, ".*") }

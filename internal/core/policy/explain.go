@@ -1,0 +1,101 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// Match is a pattern that matches a host.
+type Match struct {
+	Pattern  string
+	Policies []Ref
+	// FirstCome is set if its names go to one owner each.
+	FirstCome bool
+}
+
+// Matches returns the patterns that match a name, or that cover a wildcard, most
+// specific first. The first one governs.
+func (v View) Matches(host string) []Match {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+
+	name, subtree := searchFor(host)
+	var matches []Match
+	v.root().search(name, "", subtree, func(m match) bool {
+		found := Match{FirstCome: v.firstPool(m) != nil}
+		flat := false
+		v.each(m, func(p *Policy) {
+			flat = flat || p.flat
+			if len(found.Policies) == 0 || found.Policies[len(found.Policies)-1] != p.ref {
+				found.Policies = append(found.Policies, p.ref)
+			}
+		})
+		for _, group := range v.groups(m) {
+			if group != nil && flat {
+				found.Pattern = "*-" + string(group.pattern)
+			} else if group != nil {
+				found.Pattern = string(group.pattern)
+			}
+		}
+		if found.Policies != nil {
+			matches = append(matches, found)
+		}
+		return false
+	})
+	return matches
+}
+
+// Contact returns that of the pool which a name is in, if it has one.
+func (v View) Contact(name string) string {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	if m, governed := v.governing(name, nil); governed && v.firstPool(m) != nil {
+		return v.firstPool(m).contact
+	}
+	return ""
+}
+
+// Governor returns the policy that decides on a path of a name or wildcard for a namespace, and
+// the prefix by which it does. That is one which gives it the path, if there is any.
+func (v View) Governor(namespace Namespace, host, path string, entrances []hosts.Entrance) (policy Ref, prefix string, found bool) {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	s := subject{View: v, namespace: namespace, scope: hosts.Scope{Entrances: entrances}}
+	m, governed := v.governing(searchFor(host))
+	if !governed {
+		return Ref{}, "", false
+	}
+	at, _ := literal(path)
+	at, share, listed := s.divide(m).governing(at)
+	if !listed {
+		return Ref{}, "", false
+	}
+	return share.policy.ref, at.String(), true
+}
+
+// Givers returns the policies of the pattern that governs a name or wildcard, as far as they
+// have the namespace among their owners.
+func (v View) Givers(namespace Namespace, host string) (givers []Ref) {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	if m, governed := v.governing(searchFor(host)); governed {
+		s := subject{View: v, namespace: namespace}
+		s.ownsThrough(m, func(p *Policy) bool {
+			if !slices.Contains(givers, p.ref) {
+				givers = append(givers, p.ref)
+			}
+			return false
+		})
+	}
+	return givers
+}
+
+// searchFor returns the arguments of cursor.search for a name or wildcard.
+func searchFor(host string) (name string, subtree func(cursor, string)) {
+	name, wildcard := pattern(host).split()
+	if wildcard {
+		subtree = func(cursor, string) {}
+	}
+	return name, subtree
+}

@@ -1,0 +1,184 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// Reason is the stable code of a violation.
+type Reason string
+
+// The reasons. docs/refusals.md has the remedy for each.
+const (
+	ReasonHostNotOwned            Reason = "HostNotOwned"
+	ReasonHostUnlisted            Reason = "HostUnlisted"
+	ReasonHostClaimed             Reason = "HostClaimed"
+	ReasonHostNotVerified         Reason = "HostNotVerified"
+	ReasonWildcardNotOwned        Reason = "WildcardNotOwned"
+	ReasonWildcardUnlisted        Reason = "WildcardUnlisted"
+	ReasonWildcardForbidden       Reason = "WildcardForbidden"
+	ReasonWildcardOverlaps        Reason = "WildcardOverlaps"
+	ReasonCatchAllForbidden       Reason = "CatchAllForbidden"
+	ReasonDefaultBackendForbidden Reason = "DefaultBackendForbidden"
+	ReasonRawConfigForbidden      Reason = "RawConfigForbidden"
+	ReasonTooManyNames            Reason = "TooManyNames"
+	ReasonTooManyUses             Reason = "TooManyUses"
+	ReasonTooManyNewClaims        Reason = "TooManyNewClaims"
+	ReasonClaimQuotaExceeded      Reason = "ClaimQuotaExceeded"
+	ReasonPathNotOwned            Reason = "PathNotOwned"
+	ReasonEntranceForbidden       Reason = "EntranceForbidden"
+	ReasonTooManyGrants           Reason = "TooManyGrants"
+	ReasonObjectUnreadable        Reason = "ObjectUnreadable"
+)
+
+// Reasons returns all of them.
+func Reasons() []Reason {
+	return []Reason{
+		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
+		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
+		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonEntranceForbidden,
+		ReasonTooManyGrants, ReasonObjectUnreadable,
+	}
+}
+
+// IsLimit reports whether the reason is the size of an object or of a namespace's grants, which
+// no policy or grant can lift.
+func (r Reason) IsLimit() bool {
+	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants
+}
+
+// Violation is a use that a namespace may not make.
+type Violation struct {
+	Reason Reason
+	Use    hosts.Use
+
+	// Policy is the policy in the way, and Holder the namespace that holds the
+	// name. Message prints them if set, so clear them for a reader who may not know.
+	Policy Ref
+	Holder string
+
+	// FreesIn is set for a name that is held but unused.
+	FreesIn time.Duration
+	// Limit is the limit that was passed.
+	Limit int
+	// Detail is a further clause, already safe to print.
+	Detail string
+	// Contact is that of the policy in the way, as it was written. Anyone may see it.
+	Contact string
+}
+
+// String is the field, the reason and the message, on one line.
+func (v Violation) String() string {
+	return fmt.Sprintf("%s: %s: %s", v.Use.Field(), v.Reason, v.Message())
+}
+
+// Message gives the value, what is wrong with it, and what to do, on one line.
+func (v Violation) Message() string {
+	problem, remedy := v.explain()
+	var message strings.Builder
+	if v.Use.Value != "" {
+		message.WriteString(hosts.Quote(v.Use.Value) + " ")
+	}
+	message.WriteString(problem)
+	if v.Policy.Name != "" {
+		message.WriteString(" (" + v.Policy.String() + ")")
+	}
+	if v.Detail != "" {
+		message.WriteString(", and " + v.Detail)
+	}
+	message.WriteString("; " + remedy)
+	switch at := v.Use.Place(); {
+	case v.Reason.IsLimit():
+	case at.AtEdge && v.Use.PassesAtEdge():
+		message.WriteString("; a namespace that runs a shared Gateway needs the Edge privilege instead")
+	case at.Escape != "":
+		message.WriteString("; " + at.Escape)
+	}
+	if v.Contact != "" {
+		message.WriteString("; the contact is " + strconv.Quote(v.Contact))
+	}
+	return message.String()
+}
+
+func (v Violation) explain() (problem, remedy string) {
+	const ask = "ask a cluster administrator "
+	at := v.Use.Place()
+	borrow := " ask its owner for a DomainGrant,"
+	if at.Noun == "DomainGrant" { // What is lent cannot be lent on.
+		borrow = ""
+	}
+	switch v.Reason {
+	case ReasonHostNotOwned:
+		return "is reserved, and this namespace is not among its owners", "use a host of your own," + borrow + " or " + ask + "for a DomainPolicy that gives this one to the namespace"
+	case ReasonHostUnlisted:
+		return "is not listed in any DomainPolicy", ask + "for one that gives it to this namespace"
+	case ReasonHostClaimed:
+		return v.explainClaim(), "choose another host," + borrow + " or " + ask + "to hand it over with a DomainPolicy"
+	case ReasonHostNotVerified:
+		return "was not verified for this namespace", "register the domain with the cluster's provider first"
+	case ReasonWildcardNotOwned:
+		return "covers reserved names, and this namespace is not among their owners", "list your own hosts one by one"
+	case ReasonWildcardUnlisted:
+		return "is a wildcard that no DomainPolicy covers", "list the hosts one by one, or " + ask + "for this pattern, which gives the namespace every name below it"
+	case ReasonWildcardForbidden:
+		return "is a wildcard, which its policy forbids", "list the hosts one by one"
+	case ReasonWildcardOverlaps:
+		mode := "Overlapping if the namespace may have their traffic"
+		if v.Use.InTLS() {
+			mode = "TLSOnly, or " + mode
+		}
+		return "covers names that other namespaces own or may claim", "list the hosts one by one, or " + ask + "for wildcards: " + mode
+	case ReasonCatchAllForbidden:
+		remedy = at.Remedy + ", or " + ask + "for the CatchAll privilege"
+		if v.Use.Kind == hosts.OwnCatchAll {
+			remedy += ", or for OwnGateway if each Gateway has an address of its own"
+		}
+		return at.CatchAll + ", this can receive requests for any host", remedy
+	case ReasonDefaultBackendForbidden:
+		return "some controllers send other hosts' requests to a default backend", `use a "/" path on your own host, or ` + ask + "for the DefaultBackend privilege"
+	case ReasonRawConfigForbidden:
+		if at.Pasted {
+			return "can break out of its rule in some proxies, so it could reach any host",
+				`leave out spaces, quotes and control characters and put each "|" in plain parentheses, or ` + ask + "for the RawConfig privilege"
+		}
+		return "is not a plain list of hostnames, so it could reach any host", "remove this snippet or pattern, or " + ask + "for the RawConfig privilege"
+	case ReasonTooManyNames:
+		return fmt.Sprintf("is past the limit of %d distinct names in one %s", v.Limit, at.Noun), "split the " + at.Noun
+	case ReasonTooManyUses:
+		return fmt.Sprintf("is past the limit of %d rules and hosts in one %s, repeats included", v.Limit, at.Noun), "split the " + at.Noun
+	case ReasonTooManyNewClaims:
+		return fmt.Sprintf("is past the limit of %d first-come names added by one request", v.Limit), "add the names in several updates"
+	case ReasonClaimQuotaExceeded:
+		return fmt.Sprintf("is past the limit of %d first-come names in one namespace", v.Limit), "stop using some, or " + ask + "for a DomainPolicy that grants them"
+	case ReasonPathNotOwned:
+		return "is shared by path, and this namespace has only some of it", "keep to plain prefixes of your own, or ask the path's owner for a DomainGrant"
+	case ReasonEntranceForbidden:
+		problem = "is this namespace's"
+		if !v.Use.IsHost() {
+			problem = "needs a privilege that this namespace has"
+		}
+		return problem + " only through certain entrances", "name only the classes, Gateways and ALB groups that your DomainPolicy lists"
+	case ReasonTooManyGrants:
+		return fmt.Sprintf("is past the limit of %d DomainGrants in one namespace", v.Limit), "delete some, or lend several hosts in one"
+	case ReasonObjectUnreadable:
+		return "cannot be read as part of this " + at.Noun + ", so its hosts are unknown", at.Remedy
+	default:
+		return "is not allowed", ask + "why"
+	}
+}
+
+func (v Violation) explainClaim() string {
+	holder := "another namespace"
+	if v.Holder != "" {
+		holder = "namespace " + strconv.Quote(v.Holder)
+	}
+	if v.FreesIn == 0 {
+		return "is held by " + holder
+	}
+	wait := max(v.FreesIn.Round(time.Minute), time.Minute)
+	return fmt.Sprintf("is held by %s but unused, and frees in about %s", holder, strings.TrimSuffix(wait.String(), "0s"))
+}

@@ -1,0 +1,143 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/policy"
+)
+
+// MaxAdded is the number of first-come names that one request may add. Each costs a
+// write, and all must fit in the time of one request.
+const MaxAdded = 1000
+
+// Throttled is the error of a request whose namespace has used up its share of claim writes.
+type Throttled struct {
+	PerSecond  int
+	RetryAfter time.Duration
+}
+
+func (t *Throttled) Error() string {
+	return fmt.Sprintf("this namespace may add %d first-come names at once, and then %d a second", MaxAdded, t.PerSecond)
+}
+
+// Plan is the first-come names of one write.
+type Plan struct {
+	Namespace string
+	// Names are sorted, and taken in that order. If two requests race for the same names, the
+	// loser of the first name stops there, so they cannot each end up with half.
+	Names []*Name
+
+	rules    FirstCome
+	tooLarge []policy.Violation
+}
+
+// Name is one first-come name of a write.
+type Name struct {
+	Host string
+	Uses []hosts.Use
+	// Held is set if the write would keep the name from others, which a mention does not.
+	Held bool
+	// Added is set if the name is held, and the stored object does not hold it already. Only
+	// such a name needs its claim written. The others are just checked against their holders.
+	Added bool
+}
+
+// Plan groups by name the first-come uses of a write, all of which the policies allow.
+// stored are the uses of the object that it replaces.
+func (r FirstCome) Plan(namespace string, uses, stored []hosts.Use) *Plan {
+	p := &Plan{Namespace: namespace, rules: r}
+	// The caller has found that the policies allow these names, perhaps on fresher labels than
+	// the cache has. So the cache may not put the writer's own namespace out of a pool.
+	p.rules.Standing = func(other, name string) policy.Standing {
+		standing := r.Standing(other, name)
+		if standing == policy.Excluded && other == namespace {
+			return policy.InPool
+		}
+		return standing
+	}
+
+	kept := sets.New(slices.Collect(r.Claimable(namespace, stored))...)
+	byHost := make(map[string]*Name, len(uses))
+	added := 0
+	for _, use := range uses {
+		name := byHost[use.Value]
+		if name == nil {
+			name = &Name{Host: use.Value}
+			byHost[name.Host] = name
+			p.Names = append(p.Names, name)
+		}
+		name.Uses = append(name.Uses, use)
+		if name.Held || !use.CanHold() {
+			continue
+		}
+		name.Held, name.Added = true, !kept.Has(name.Host)
+		if name.Added {
+			added++
+		}
+		if added > MaxAdded {
+			p.Names, p.tooLarge = nil, []policy.Violation{{Reason: policy.ReasonTooManyNewClaims, Use: use, Limit: MaxAdded}}
+			return p
+		}
+	}
+	slices.SortFunc(p.Names, func(a, b *Name) int { return cmp.Compare(a.Host, b.Host) })
+	return p
+}
+
+// Takeable is a name that no other namespace holds, and that is added or unverified.
+type Takeable struct {
+	*Name
+	Holder Holder
+}
+
+// Allot refuses the names that others hold, and then those past the namespace's quota.
+// It also returns the names whose claims the write needs.
+func (p *Plan) Allot(claimOf func(name string) *Claim) (toTake []Takeable, violations []policy.Violation) {
+	var pastQuota []policy.Violation
+	room := p.quota() - p.rules.Claims.ClaimsOf(p.Namespace)
+	for _, name := range p.Names {
+		holder := p.Holder(name.Host, claimOf(name.Host))
+		switch {
+		case holder.Excludes(p.Namespace):
+			violations = append(violations, name.HeldBy(holder)...)
+		case !name.Held, !name.Added && !holder.Unverified: // There is nothing to write.
+		case !holder.Unrecorded(): // The namespace has the name already, so the quota does not apply.
+			toTake = append(toTake, Takeable{name, holder})
+		case room > 0:
+			room--
+			toTake = append(toTake, Takeable{name, holder})
+		default:
+			pastQuota = append(pastQuota, p.PastQuota(name))
+		}
+	}
+	return toTake, slices.Concat(p.tooLarge, violations, pastQuota)
+}
+
+// Holder is FirstCome.Holder, as this write sees it.
+func (p *Plan) Holder(name string, claim *Claim) Holder { return p.rules.Holder(name, claim) }
+
+// HeldBy returns a violation for each use of the name.
+func (n *Name) HeldBy(holder Holder) []policy.Violation {
+	violations := make([]policy.Violation, len(n.Uses))
+	for i, use := range n.Uses {
+		violations[i] = policy.Violation{Reason: policy.ReasonHostClaimed, Use: use, Holder: holder.Namespace, FreesIn: holder.FreesIn}
+	}
+	return violations
+}
+
+// NotVerified returns the violation of a name that the verifier has not said yes to.
+func (n *Name) NotVerified() policy.Violation {
+	return policy.Violation{Reason: policy.ReasonHostNotVerified, Use: n.Uses[0]}
+}
+
+// PastQuota returns the violation of a name for which the namespace has no room.
+func (p *Plan) PastQuota(name *Name) policy.Violation {
+	return policy.Violation{Reason: policy.ReasonClaimQuotaExceeded, Use: name.Uses[0], Limit: p.quota()}
+}
+
+func (p *Plan) quota() int { return int(*p.rules.Config.Claims.MaxPerNamespace) }

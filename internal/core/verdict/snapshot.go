@@ -1,0 +1,140 @@
+package verdict
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ingressdomain/admission/internal/core/inventory"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+)
+
+// Snapshot is the state of a cluster, as its owner fills it in. One goroutine each may add namespaces,
+// claims and objects at the same time, but none may while it is being read.
+type Snapshot struct {
+	labels     map[string]labels.Set
+	claims     map[string]string
+	unverified sets.Set[string] // Names.
+	claimed    map[string]int   // Claims by namespace.
+	objects    *inventory.Inventory
+	// undo is not nil during Try.
+	undo *[]func()
+}
+
+// NewSnapshot returns the state of an empty cluster.
+func NewSnapshot() *Snapshot {
+	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), claimed: map[string]int{}, objects: inventory.New()}
+}
+
+// State follows the snapshot as it changes.
+func (s *Snapshot) State() State { return State{Namespaces: s, Claims: s, Objects: s.objects} }
+
+// AddNamespace adds a namespace, or more labels to one.
+func (s *Snapshot) AddNamespace(name string, set labels.Set) {
+	keep(s, s.labels, name)
+	s.labels[name] = labels.Merge(s.labels[name], set)
+	s.labels[name][corev1.LabelMetadataName] = name
+}
+
+// SetClaim gives a name's claim to a namespace.
+func (s *Snapshot) SetClaim(name, namespace string) {
+	keep(s, s.claims, name)
+	keep(s, s.claimed, namespace)
+	if old, exists := s.claims[name]; exists {
+		keep(s, s.claimed, old)
+		keep(s, s.unverified, name)
+		s.claimed[old]--
+		if old != namespace {
+			s.unverified.Delete(name)
+		}
+	}
+	s.claims[name] = namespace
+	s.claimed[namespace]++
+}
+
+// MarkUnverified notes that the verifier has not said yes to the claim of a name.
+func (s *Snapshot) MarkUnverified(name string) { s.unverified.Insert(name) }
+
+// SetObject adds a stored object, or replaces the one of its kind and name.
+// One with no uses is as good as deleted.
+func (s *Snapshot) SetObject(object *kinds.Object) {
+	if s.undo != nil {
+		old := cmp.Or(s.objects.Get(object.Kind, object.NamespacedName), &kinds.Object{Kind: object.Kind, NamespacedName: object.NamespacedName})
+		*s.undo = append(*s.undo, func() { s.objects.Set(old) })
+	}
+	s.objects.Set(object)
+}
+
+// Try calls change, and then takes back what it did to the namespaces, claims and objects.
+func (s *Snapshot) Try(change func()) {
+	outer := s.undo
+	s.undo = new([]func())
+	change()
+	for _, step := range slices.Backward(*s.undo) {
+		step()
+	}
+	s.undo = outer
+}
+
+// keep notes an entry that is about to change.
+func keep[V any](s *Snapshot, entries map[string]V, key string) {
+	if s.undo == nil {
+		return
+	}
+	old, existed := entries[key]
+	*s.undo = append(*s.undo, func() {
+		entries[key] = old
+		if !existed {
+			delete(entries, key)
+		}
+	})
+}
+
+// Store does to the snapshot what an admitted write does to a cluster: it claims the
+// names that the verdict lets it take, and stores the object.
+func (s *Snapshot) Store(object *kinds.Object, v *Verdict) {
+	if v.Plan != nil {
+		toTake, _ := v.Plan.Allot(s.Claim)
+		for _, name := range toTake {
+			s.SetClaim(name.Host, object.Namespace)
+		}
+	}
+	s.SetObject(object)
+}
+
+// Namespaces returns the names of the known namespaces, sorted.
+func (s *Snapshot) Namespaces() []string { return slices.Sorted(maps.Keys(s.labels)) }
+
+// Claims yields each claimed name with its namespace, in no order.
+func (s *Snapshot) Claims() iter.Seq2[string, string] { return maps.All(s.claims) }
+
+// Objects returns the stored objects that have uses, sorted.
+func (s *Snapshot) Objects() []*kinds.Object {
+	all := s.objects.Objects()
+	slices.SortFunc(all, (*kinds.Object).Compare)
+	return all
+}
+
+// Labels implements Namespaces. An unknown namespace has the one label that all have.
+func (s *Snapshot) Labels(namespace string) (labels.Set, bool) {
+	if set, known := s.labels[namespace]; known {
+		return set, true
+	}
+	return labels.Set{corev1.LabelMetadataName: namespace}, false
+}
+
+// Claim implements Claims.
+func (s *Snapshot) Claim(name string) *Claim {
+	if namespace, exists := s.claims[name]; exists {
+		return &Claim{Namespace: namespace, Unverified: s.unverified.Has(name), NamespaceGone: s.labels[namespace] == nil}
+	}
+	return nil
+}
+
+// ClaimsOf implements Claims.
+func (s *Snapshot) ClaimsOf(namespace string) int { return s.claimed[namespace] }

@@ -1,0 +1,55 @@
+package verdict
+
+// Facts is a set of things that a verdict can rest on, and that a cache can be wrong about.
+type Facts uint16
+
+// The facts.
+const (
+	// Exemptions are those that name the namespace.
+	Exemptions Facts = 1 << iota
+	// Synced means that the policies and namespaces are at most seconds old.
+	Synced
+	// Labels are those of the namespace.
+	Labels
+	// RehearsedLabels are the same, where only a Warn policy asks for them.
+	RehearsedLabels
+	// Loans are the grants and the claims of those who lend.
+	Loans
+	// ClaimsTaken means that the claims of the first-come names are read or written.
+	ClaimsTaken
+	// Rules are the policies and grants, with every write that came before the request.
+	Rules
+	// GrantersLabels are those of the namespaces that lend.
+	GrantersLabels
+	// Holders are those of the names that exemptions let in.
+	Holders
+)
+
+// Stale returns the first fact that the verdict rests on and that is not among the fresh ones.
+// With none, the verdict is final. A write that takes nothing rests on the caches alone.
+func (v *Verdict) Stale(fresh Facts) Facts {
+	open := v.Takes && v.Unknown == nil
+	for _, step := range [...]struct {
+		fact    Facts
+		matters bool
+	}{
+		// An exemption comes first, since it may be there for the very cache that has failed.
+		{Exemptions, v.exemptPart != nil},
+		{Synced, v.hasUses && v.Unknown == nil},
+		{Labels, open && v.LabelsInDoubt},
+		{RehearsedLabels, open && v.RehearsalInDoubt && fresh&Labels == 0},
+		// A borrower writes no claim, so nothing else would reveal a stale grant or claim.
+		{Loans, open && v.Refuses && v.Grant != nil},
+		{ClaimsTaken, open && v.Plan != nil},
+		// No refusal may come of a rule that this server has yet to see.
+		{Rules, open && v.PolicyCouldAdmit()},
+		{GrantersLabels, open && v.PolicyCouldAdmit() && v.GrantersLabelsMatter},
+		{Exemptions, v.Blocks()},
+		{Holders, v.ExemptPart() != nil},
+	} {
+		if step.matters && fresh&step.fact == 0 {
+			return step.fact
+		}
+	}
+	return 0
+}

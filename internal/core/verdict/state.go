@@ -1,0 +1,42 @@
+package verdict
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/ingressdomain/admission/internal/core/inventory"
+)
+
+// State is what is known of a cluster besides its policies. The plugin makes it of its caches,
+// and the tool of a Snapshot.
+type State struct {
+	Namespaces Namespaces
+	Claims     Claims
+	Objects    *inventory.Inventory
+}
+
+// Namespaces are those of a cluster.
+type Namespaces interface {
+	// Labels returns the labels of a namespace, and whether it is known.
+	Labels(namespace string) (labels.Set, bool)
+}
+
+// Claims are those of a cluster.
+type Claims interface {
+	// Claim returns nil if the name has none.
+	Claim(name string) *Claim
+	// ClaimsOf counts the claims of a namespace.
+	ClaimsOf(namespace string) int
+}
+
+// Claim is what a HostClaim says.
+type Claim struct {
+	Namespace string
+	// Unverified is set if the verifier has not said yes to it.
+	Unverified bool
+	// NamespaceGone is set if its namespace does not exist.
+	NamespaceGone bool
+	// FreesIn is the rest of the hold, once the claim is known to be unused.
+	FreesIn time.Duration
+}

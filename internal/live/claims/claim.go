@@ -1,0 +1,65 @@
+package claims
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Claim is all that is kept of a HostClaim. It is immutable.
+type Claim struct {
+	Host      string
+	Namespace string
+	// Unverified is set if the name was backfilled without a yes from the verifier.
+	Unverified bool
+
+	uid             types.UID
+	resourceVersion string
+	renewals        int64
+	since           int64 // In Unix seconds, or zero.
+}
+
+// UID is that of the HostClaim.
+func (c *Claim) UID() types.UID { return c.uid }
+
+// Since returns when the namespace got the claim, or nil if that is not known.
+func (c *Claim) Since() *metav1.Time {
+	if c.since == 0 {
+		return nil
+	}
+	return &metav1.Time{Time: time.Unix(c.since, 0).UTC()}
+}
+
+func (c *Claim) sameVersion(other *Claim) bool {
+	if c == nil || other == nil {
+		return c == other
+	}
+	return c.uid == other.uid && c.resourceVersion == other.resourceVersion
+}
+
+// renews reports whether a claim says what the old one did.
+func (c *Claim) renews(old *Claim) bool {
+	return c != nil && old != nil && c.Namespace == old.Namespace && c.Unverified == old.Unverified && c.since == old.since
+}
+
+// DigestClaim reduces a HostClaim to what is kept of it. A claim with no valid
+// namespace keeps its name from everyone until it is released.
+func DigestClaim(object *unstructured.Unstructured) *Claim {
+	namespace, _, _ := unstructured.NestedString(object.Object, "spec", "namespace")
+	renewals, _, _ := unstructured.NestedInt64(object.Object, "spec", "renewals")
+	claim := &Claim{
+		Host:            object.GetName(),
+		Namespace:       namespace,
+		Unverified:      object.GetLabels()[unverifiedLabel] == "true",
+		uid:             object.GetUID(),
+		resourceVersion: object.GetResourceVersion(),
+		renewals:        renewals,
+	}
+	text, _, _ := unstructured.NestedString(object.Object, "spec", "since")
+	if since, err := time.Parse(time.RFC3339, text); err == nil {
+		claim.since = since.Unix()
+	}
+	return claim
+}

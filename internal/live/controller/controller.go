@@ -1,0 +1,148 @@
+// Package controller tells people where they stand. It writes the status of policies and
+// grants, the tenants' reports, the history of claims, and the gauges. Every process has one, and
+// the one that holds a lease does the writing. No verdict depends on it.
+//
+// Any change can bear on any status, so the controller works all of them out again from the
+// plugin's caches, and queues those that differ from what is stored.
+package controller
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/claims"
+	"github.com/ingressdomain/admission/internal/live/feed"
+	"github.com/ingressdomain/admission/internal/live/metrics"
+	"github.com/ingressdomain/admission/internal/live/source"
+)
+
+const (
+	poll = 250 * time.Millisecond
+	// patience is how long a leader keeps the lease while its caches are not synced.
+	patience = 15 * time.Second
+)
+
+// Caches are those of the plugin, which runs them.
+type Caches struct {
+	claims.Caches
+	Exemptions *source.Exemptions
+	Config     *config.Configuration
+	Evaluator  *verdict.Evaluator
+}
+
+// Controller is one process's candidate.
+type Controller struct {
+	caches  Caches
+	client  kubernetes.Interface
+	dynamic dynamic.Interface
+	history *history
+	began   time.Time
+
+	exemptionEvents *recorder
+	// audited is the revision that the gauges of violations are from.
+	audited atomic.Pointer[revision]
+}
+
+// New returns a controller whose Run must be called.
+func New(client kubernetes.Interface, dynamicClient dynamic.Interface, caches Caches) *Controller {
+	c := &Controller{
+		caches: caches, client: client, dynamic: dynamicClient, began: time.Now(),
+		history: &history{events: newRecorder(client, "HostClaim")}, exemptionEvents: newRecorder(client, "DomainExemption"),
+	}
+	caches.Claims.Moved.Subscribe(c.history.note)
+	return c
+}
+
+// ExemptionUsed records an Event on an exemption. It needs no lease.
+func (c *Controller) ExemptionUsed(exemption *policy.Exemption, message string) {
+	c.exemptionEvents.record(exemption.Name, exemption.UID, corev1.EventTypeWarning, "ExemptionUsed", message)
+}
+
+// Run works until ctx ends. It stands for election only while its caches are synced.
+func (c *Controller) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { c.history.events.run(ctx) })
+	running.Go(func() { c.exemptionEvents.run(ctx) })
+	running.Go(func() { c.reportState(ctx) })
+	running.Go(func() { c.reportViolations(ctx) })
+	metrics.Leading.WithLabelValues().Set(0)
+	for wait.PollUntilContextCancel(ctx, poll, false, func(context.Context) (bool, error) { return c.caches.Health.Complete() == nil, nil }) == nil {
+		campaign(ctx, c.client, c.caches.Config.Home(), c.lead)
+	}
+}
+
+// lead returns when ctx ends, or when another process may do better. The last leader was
+// heard of at vacantSince.
+func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
+	metrics.Leading.WithLabelValues().Set(1)
+	defer metrics.Leading.WithLabelValues().Set(0)
+	c.history.resume(vacantSince)
+	defer c.history.pause()
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	l := newLedgers(c.dynamic, c.caches.Policies)
+	running.Go(func() { l.run(ctx) })
+
+	var last lastPass
+	for lastSynced, tick := time.Now(), time.Tick(poll); time.Since(lastSynced) < patience; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		if c.caches.Health.Complete() != nil {
+			continue
+		}
+		lastSynced = time.Now()
+		revision, surprises := c.revision(), l.surprises.Load()
+		if !last.isOutdated(revision, surprises, time.Now()) || c.starting() {
+			continue
+		}
+		last = lastPass{}
+		if took, err := c.pass(ctx, l); err == nil {
+			last = lastPass{revision: revision, surprises: surprises, took: took}
+		}
+		last.ended = time.Now()
+	}
+}
+
+// starting gives the kinds in Warn some time to sync. Without them, the reports would lose their
+// warnings only to get them back.
+func (c *Controller) starting() bool {
+	synced := c.caches.Exemptions.Err() == nil
+	for _, kindSynced := range c.caches.Objects.Synced() {
+		synced = synced && kindSynced
+	}
+	return !synced && time.Since(c.began) < feed.StartPeriod
+}
+
+// pass queues every status and report that is not right, and returns how long it took to
+// find them.
+func (c *Controller) pass(ctx context.Context, l *ledgers) (time.Duration, error) {
+	policies, grants := l.policies.subjects(), l.grants.subjects()
+	// A grant must not be Ready before the evaluator has the generation that this is said of.
+	if err := c.caches.Objects.CatchUp(ctx, kinds.Grant()); err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	found := c.survey()
+	l.policies.want(found.policyStatuses(policies))
+	l.grants.want(found.grantStatuses(grants))
+	l.reports.want(found.reports(policies))
+	return time.Since(began), nil
+}

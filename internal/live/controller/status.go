@@ -1,0 +1,114 @@
+package controller
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/live/source"
+)
+
+const (
+	// ownersWidth keeps the table of kubectl get within a terminal.
+	ownersWidth = 18
+	// maxMessage is far below the schema's bound, which a policy with many faults could pass.
+	maxMessage    = 1000
+	missingListed = 5
+)
+
+func (f *findings) policyStatuses(policies map[key]*subject[*source.StoredPolicy]) iter.Seq2[key, *status] {
+	return func(yield func(key, *status) bool) {
+		for name, p := range policies {
+			ready := metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: "It is in force."}
+			switch {
+			case p.spec.Invalid != nil:
+				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "Invalid", Message: "It reserves its valid hosts and grants nothing: " + p.spec.Invalid.Error()}
+			case p.spec.Spec.Enforcement == v1alpha1.EnforcementWarn:
+				ready.Reason, ready.Message = "Rehearsed", "It grants nothing, and what it would refuse gets a warning."
+			case f.Config.Enforcement == v1alpha1.EnforcementWarn:
+				ready.Reason, ready.Message = "OnlyWarns", "The plugin has enforcement: Warn, so what it would refuse gets a warning."
+			}
+			if !yield(name, f.status(p.version, ready, len(p.spec.Spec.Hosts), p.spec.Spec.Namespaces, p.spec.Spec.NamespaceSelector, f.policies[policy.Ref{Name: name.Name}].tally())) {
+				return
+			}
+		}
+	}
+}
+
+func (f *findings) grantStatuses(grants map[key]*subject[grantSpec]) iter.Seq2[key, *status] {
+	return func(yield func(key, *status) bool) {
+		for name, g := range grants {
+			found, known := f.loans[name]
+			if !known { // It was deleted just now.
+				continue
+			}
+			ready := metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: "It is in force."}
+			if len(found.violations) > 0 {
+				first := redacted(found.violations[0])
+				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: string(first.Reason), Message: first.String()}
+			}
+			if !yield(name, f.status(g.version, ready, g.spec.hosts, g.spec.namespaces, g.spec.selector, f.tallyOf(found))) {
+				return
+			}
+		}
+	}
+}
+
+func (f *findings) status(of source.Version, ready metav1.Condition, hosts int, owners []string, selector *v1alpha1.NamespaceSelector, used tally) *status {
+	ready.Type, ready.Message = v1alpha1.ConditionReady, shorten(ready.Message, maxMessage)
+	s := &status{uid: of.UID, Status: v1alpha1.Status{
+		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: sumUp(owners, selector), Conditions: []metav1.Condition{ready, f.ownersExist(owners)},
+	}}
+	if ready.Status == metav1.ConditionFalse {
+		s.Conditions = append(s.Conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})
+	}
+	for i := range s.Conditions {
+		s.Conditions[i].ObservedGeneration = of.Generation
+	}
+	s.NamesInUse, s.Violations = int32(used.names), int32(used.violations)
+	return s
+}
+
+func (f *findings) ownersExist(owners []string) metav1.Condition {
+	missing := slices.DeleteFunc(slices.Clone(owners), f.Namespaces.Exists)
+	if len(missing) == 0 {
+		return metav1.Condition{Type: v1alpha1.ConditionOwnersExist, Status: metav1.ConditionTrue, Reason: "NoneMissing", Message: "No listed namespace is missing."}
+	}
+	return metav1.Condition{Type: v1alpha1.ConditionOwnersExist, Status: metav1.ConditionFalse, Reason: "NamespaceMissing",
+		Message: fmt.Sprintf("%d listed namespace(s) do not exist, and whoever creates one gets the hosts: %.64q", len(missing), missing[:min(len(missing), missingListed)])}
+}
+
+// sumUp gives owners as in "shop,blog", "shop +3" or "shop +label".
+func sumUp(listed []string, selector *v1alpha1.NamespaceSelector) string {
+	var more string
+	switch {
+	case selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0:
+		return "<all>"
+	case selector != nil && len(listed) == 0:
+		return "<by label>"
+	case len(listed) == 0:
+		return "<nobody>"
+	case selector != nil:
+		more = " +label"
+	}
+	if all := strings.Join(listed[:min(len(listed), ownersWidth)], ",") + more; len(all) <= ownersWidth {
+		return all
+	}
+	if len(listed) > 1 {
+		more = fmt.Sprintf(" +%d%s", min(len(listed)-1, 999), more)
+	}
+	return shorten(listed[0], ownersWidth-len(more)) + more
+}
+
+// shorten cuts text to a number of bytes, of which the last three are then "...".
+func shorten(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit-len("...")] + "..."
+	}
+	return strings.ToValidUTF8(text, "")
+}

@@ -1,0 +1,96 @@
+package feed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	queueLength      = 1024
+	startKnockPeriod = 250 * time.Millisecond
+	// recheckPeriod bounds how long a CRD with no objects can be terminating unseen.
+	recheckPeriod = 5 * time.Second
+)
+
+// change is a step that the reader of a session has taken, for the sink to take too.
+type change struct {
+	// apply, if set, tells the sink.
+	apply func()
+	// removes is set if the change may be part of the deletion of the CRD.
+	removes bool
+	// to is where the sink stands afterwards.
+	to position
+	// freshUntil, if set, is when the proof that comes with this change runs out.
+	freshUntil time.Time
+}
+
+// runSession returns why the sink could not be kept fresh.
+func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O, D]) error {
+	if err := options.Served(ctx); err != nil {
+		return err
+	}
+	if !options.Relaxed && errors.Is(f.Err(), ErrStarting) {
+		// A starting server tells a request for what it does not serve yet to retry in 5 seconds.
+		f.api.knock(ctx, startKnockPeriod)
+	}
+	if err := f.recheckSuspect(ctx); err != nil {
+		return err
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+
+	changes := make(chan change, queueLength)
+	r := &reader[O, D]{
+		Feed: f, options: options, pace: strict, changes: changes, end: end, running: &running, targets: make(chan target),
+		witness: types.NamespacedName{Namespace: metav1.NamespaceDefault, Name: cmp.Or(options.Only, "none")},
+	}
+	if options.Relaxed {
+		r.pace = relaxed
+	}
+	running.Go(func() { end(r.read(ctx)) })
+	return f.deliver(ctx, changes, options.Served)
+}
+
+// deliver applies changes in batches, so that one read of the CRD vouches for all
+// the deletions that arrived before it.
+func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(context.Context) error) error {
+	for recheck := time.Tick(recheckPeriod); ; {
+		var batch []change
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-recheck:
+			if err := served(ctx); errors.Is(err, ErrGone) {
+				return err
+			}
+		case first := <-changes:
+			batch = append(batch, first)
+			for range len(changes) {
+				batch = append(batch, <-changes)
+			}
+		}
+		if slices.ContainsFunc(batch, func(c change) bool { return c.removes }) {
+			if err := served(ctx); err != nil {
+				return cmp.Or(context.Cause(ctx), err)
+			}
+		}
+		for _, c := range batch {
+			if c.apply != nil {
+				c.apply()
+			}
+			f.move(c.to)
+			if !c.freshUntil.IsZero() {
+				f.state.Store(&state{until: c.freshUntil, later: f.notSynced})
+			}
+		}
+	}
+}

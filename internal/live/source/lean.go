@@ -1,0 +1,118 @@
+package source
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+	kjson "sigs.k8s.io/json"
+)
+
+// leanClient reads one custom resource, and decodes only the fields that can name a host.
+type leanClient struct {
+	// REST is a client of the API server, for any group.
+	REST     rest.Interface
+	Resource schema.GroupVersionResource
+	// Namespace is empty for all.
+	Namespace string
+}
+
+// leanObject has the fields that are decoded. The last two are kept as in an unstructured object.
+type leanObject struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Namespace         string         `json:"namespace"`
+		Name              string         `json:"name"`
+		ResourceVersion   string         `json:"resourceVersion"`
+		CreationTimestamp string         `json:"creationTimestamp"`
+		Annotations       map[string]any `json:"annotations"`
+	} `json:"metadata"`
+	Spec any `json:"spec"`
+}
+
+func (o *leanObject) unstructured() unstructured.Unstructured {
+	m := &o.Metadata
+	metadata := map[string]any{"namespace": m.Namespace, "name": m.Name, "resourceVersion": m.ResourceVersion, "creationTimestamp": m.CreationTimestamp}
+	if m.Annotations != nil {
+		metadata["annotations"] = m.Annotations
+	}
+	fields := map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "metadata": metadata}
+	if o.Spec != nil {
+		fields["spec"] = o.Spec
+	}
+	return unstructured.Unstructured{Object: fields}
+}
+
+func (c leanClient) get(options metav1.ListOptions) *rest.Request {
+	return c.REST.Get().AbsPath("/apis", c.Resource.Group, c.Resource.Version).NamespaceIfScoped(c.Namespace, c.Namespace != "").Resource(c.Resource.Resource).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).SetHeader("Accept", runtime.ContentTypeJSON)
+}
+
+// List returns one page.
+func (c leanClient) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	result := c.get(options).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	body, _ := result.Raw() // Error has returned its error, with the server's own status.
+	var page struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []leanObject    `json:"items"`
+	}
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(body, &page); err != nil {
+		return nil, err
+	}
+	list := &unstructured.UnstructuredList{Items: make([]unstructured.Unstructured, len(page.Items))}
+	list.SetResourceVersion(page.Metadata.ResourceVersion)
+	list.SetContinue(page.Metadata.Continue)
+	list.SetRemainingItemCount(page.Metadata.RemainingItemCount)
+	for i := range page.Items {
+		list.Items[i] = page.Items[i].unstructured()
+	}
+	return list, nil
+}
+
+// Watch starts a watch.
+func (c leanClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	options.Watch = true
+	body, err := c.get(options).Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return watch.NewStreamWatcher(&eventDecoder{body, kjson.NewDecoderCaseSensitivePreserveInts(body)},
+		apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")), nil
+}
+
+// eventDecoder is the watch.Decoder of a response.
+type eventDecoder struct {
+	body    io.Closer
+	decoder kjson.Decoder
+}
+
+func (e *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
+	var event struct {
+		Type   watch.EventType `json:"type"`
+		Object json.RawMessage `json:"object"`
+	}
+	if err := e.decoder.Decode(&event); err != nil {
+		return "", nil, err
+	}
+	if event.Type == watch.Error {
+		status := &metav1.Status{}
+		return event.Type, status, kjson.UnmarshalCaseSensitivePreserveInts(event.Object, status)
+	}
+	var decoded leanObject
+	err := kjson.UnmarshalCaseSensitivePreserveInts(event.Object, &decoded)
+	return event.Type, new(decoded.unstructured()), err
+}
+
+func (e *eventDecoder) Close() { _ = e.body.Close() }

@@ -1,0 +1,183 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
+
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/inventory"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/live/feed"
+)
+
+// resource is the stored objects of one kind.
+type resource interface {
+	Run(context.Context)
+	// Err returns nil while the inventory has all of them, and follows their changes.
+	Err() error
+	CatchUp(context.Context) error
+	Exists(context.Context, types.NamespacedName) (bool, error)
+	// each visits those of a namespace, by a consistent read.
+	each(ctx context.Context, namespace string, visit func(*kinds.Object)) error
+}
+
+type watched struct {
+	resource
+	kind     *kinds.Kind
+	enforced bool
+}
+
+// Objects feeds an inventory. Each kind has a feed of its own, so one that fails does
+// not stop the others.
+type Objects struct {
+	Inventory *inventory.Inventory
+	// Changed tells of each change of the inventory, and GrantsChanged of those of DomainGrants.
+	Changed       feed.Signal[inventory.Change]
+	GrantsChanged feed.Signal[struct{}]
+
+	all []watched
+}
+
+// NewObjects returns a cache that has not started.
+func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicClient dynamic.Interface) *Objects {
+	o := &Objects{Inventory: inventory.New()}
+	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
+	for _, kind := range cfg.JudgedKinds() {
+		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny}
+		switch to := (destination{kind, reader, o, next.enforced}); {
+		case kind.Typed():
+			next.resource = newTyped(to, client)
+		case kind.HasCRD(): // A fake client has no REST client.
+			next.resource = &follower{destination: to, client: dynamicClient, rest: client.Discovery().RESTClient(), locator: newDefinition(kind, dynamicClient)}
+		default:
+			next.resource = &follower{destination: to, client: dynamicClient, locator: &discoverer{kind, client.Discovery(), time.Now()}}
+		}
+		o.all = append(o.all, next)
+	}
+	return o
+}
+
+func (o *Objects) set(object *kinds.Object)    { o.tell(object.Kind, o.Inventory.Set(object)) }
+func (o *Objects) delete(object *kinds.Object) { o.tell(object.Kind, o.Inventory.Delete(object)) }
+
+// replace swaps the objects of a kind one by one, so that a large list does not stall requests.
+func (o *Objects) replace(kind *kinds.Kind, all []*kinds.Object) {
+	for _, object := range all {
+		o.set(object)
+	}
+	for _, object := range o.Inventory.Missing(kind, all) {
+		o.delete(object)
+	}
+}
+
+func (o *Objects) tell(kind *kinds.Kind, change inventory.Change) {
+	if change == (inventory.Change{}) {
+		return
+	}
+	if kind == kinds.Grant() {
+		o.GrantsChanged.Notify(struct{}{})
+	}
+	o.Changed.Notify(change)
+}
+
+// Run watches until ctx ends.
+func (o *Objects) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, r := range o.all {
+		running.Go(func() { r.Run(ctx) })
+	}
+	running.Wait()
+}
+
+// Err returns nil if every kind that can hold a name is synced.
+func (o *Objects) Err() error {
+	for _, r := range o.all {
+		if !r.enforced {
+			continue
+		}
+		if err := r.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErrOf returns nil if one kind is synced.
+func (o *Objects) ErrOf(kind *kinds.Kind) error { return o.of(kind).Err() }
+
+// IsServed reports whether the cluster is known to serve a kind.
+func (o *Objects) IsServed(kind *kinds.Kind) bool {
+	f, mayBeAbsent := o.of(kind).(*follower)
+	return !mayBeAbsent || f.objects.Load() != nil
+}
+
+// Synced yields each kind, and whether it is synced.
+func (o *Objects) Synced() iter.Seq2[*kinds.Kind, bool] {
+	return func(yield func(*kinds.Kind, bool) bool) {
+		for _, r := range o.all {
+			if !yield(r.kind, r.Err() == nil) {
+				return
+			}
+		}
+	}
+}
+
+// CatchUp returns once the inventory has the writes of a kind that were complete before the call.
+func (o *Objects) CatchUp(ctx context.Context, kind *kinds.Kind) error {
+	return o.of(kind).CatchUp(ctx)
+}
+
+// Exists makes a consistent read of one object.
+func (o *Objects) Exists(ctx context.Context, kind *kinds.Kind, name types.NamespacedName) (bool, error) {
+	return o.of(kind).Exists(ctx, name)
+}
+
+func (o *Objects) of(kind *kinds.Kind) resource {
+	return o.all[slices.IndexFunc(o.all, func(r watched) bool { return r.kind == kind })].resource
+}
+
+// UsesIn returns the uses of all objects in a namespace, by consistent reads.
+func (o *Objects) UsesIn(ctx context.Context, namespace string) ([]hosts.Use, error) {
+	var uses []hosts.Use
+	for _, r := range o.all {
+		if err := r.eachUnlessBroken(ctx, namespace, func(object *kinds.Object) { uses = append(uses, object.Uses...) }); err != nil {
+			return nil, fmt.Errorf("listing the %s of %s: %w", r.kind, namespace, err)
+		}
+	}
+	return uses, nil
+}
+
+// brokenTimeout is the one chance that a kind in Warn gets while its feed is down.
+const brokenTimeout = time.Second
+
+// eachUnlessBroken skips a kind in Warn that can be neither watched nor read, which would
+// otherwise keep every unused name from ever being freed.
+func (r watched) eachUnlessBroken(ctx context.Context, namespace string, visit func(*kinds.Object)) error {
+	if r.enforced {
+		return r.each(ctx, namespace, visit)
+	}
+	down := r.Err() != nil
+	if down {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, brokenTimeout)
+		defer cancel()
+	}
+	if err := r.each(ctx, namespace, visit); err != nil {
+		if !down && !apierrors.IsForbidden(err) {
+			return err
+		}
+		klog.FromContext(ctx).V(2).Info("IngressDomain cannot see a kind in Warn, so its objects keep no claim alive", "resource", r.kind, "namespace", namespace, "cause", err)
+	}
+	return nil
+}

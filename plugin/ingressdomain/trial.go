@@ -1,0 +1,39 @@
+package ingressdomain
+
+import (
+	"context"
+	"encoding/json"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/ingressdomain/admission/internal/core/verdict"
+)
+
+func isTrial(a admission.Attributes) bool {
+	if !a.IsDryRun() {
+		return false
+	}
+	object, err := meta.Accessor(a.GetObject())
+	return err == nil && object.GetAnnotations()[verdict.TrialAnnotation] == "true"
+}
+
+// answerTrial turns the dry run down whatever the verdict, because only a refusal can carry data.
+func (d *dispatcher) answerTrial(ctx context.Context, a admission.Attributes, v *verdict.Verdict) error {
+	violations, unknown := v.Violations, v.Unknown
+	trial := verdict.Trial{Refused: v.Refused(), Rehearsed: causes(d.redact(ctx, a, v.Rehearsed, v.Takes))}
+	if v.Excused != nil {
+		violations, unknown, trial.Exemption = v.Excused.Violations, v.Excused.Unknown, v.Excused.By[0].Name
+	}
+	trial.Violations = causes(d.redact(ctx, a, violations, v.Takes))
+	if unknown != nil && !v.Exempt {
+		trial.Unknown = unknown.Error()
+	}
+	data, err := json.Marshal(trial)
+	if err != nil {
+		return apierrors.NewInternalError(err)
+	}
+	return forbidden(a, "a trial is answered in the details, and goes no further", []metav1.StatusCause{{Type: verdict.TrialCause, Message: string(data)}})
+}

@@ -1,0 +1,57 @@
+package ingressdomain
+
+import (
+	"context"
+	"sync"
+
+	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/claims"
+	"github.com/ingressdomain/admission/internal/live/controller"
+	"github.com/ingressdomain/admission/internal/live/install"
+	"github.com/ingressdomain/admission/internal/live/source"
+	"github.com/ingressdomain/admission/plugin"
+)
+
+// background is the plugin's source: all that runs beside the requests.
+type background struct {
+	evaluator *verdict.Evaluator
+	health    *source.Health
+	parts     []func(context.Context)
+}
+
+var _ plugin.Source[*verdict.Evaluator] = &background{}
+
+// wire builds each part of the plugin from those before it. verifier may be nil.
+func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.Verifier) (*background, *dispatcher) {
+	installer := &install.Installer{Client: deps.Client, DynamicClient: deps.DynamicClient, Config: cfg}
+	policies := source.NewPolicies(deps.DynamicClient, cfg, controller.StatusSum)
+	namespaces := source.NewNamespaces(deps.Client)
+	exemptions := source.NewExemptions(deps.DynamicClient)
+	objects := source.NewObjects(cfg, deps.Client, deps.DynamicClient)
+	claimed := claims.NewCache(cfg, deps.DynamicClient, namespaces, objects)
+	health := &source.Health{Installer: installer, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
+	caches := claims.Caches{Health: health, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
+
+	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory})
+	keeper := claims.NewKeeper(evaluator.FirstCome(), caches, deps.DynamicClient, verifier)
+	reporter := controller.New(deps.Client, deps.DynamicClient, controller.Caches{Caches: caches, Exemptions: exemptions, Config: cfg, Evaluator: evaluator})
+
+	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, claimed.Run, health.Run, keeper.Run, reporter.Run}
+	return &background{evaluator, health, parts}, &dispatcher{
+		config: cfg, kinds: newJudgedKinds(cfg), reader: kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
+		caches: caches, exemptions: exemptions, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
+	}
+}
+
+func (b *background) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, run := range b.parts {
+		running.Go(func() { run(ctx) })
+	}
+	running.Wait()
+}
+
+// Current returns the evaluator even with an error, for the writes that need no cache.
+func (b *background) Current() (*verdict.Evaluator, error) { return b.evaluator, b.health.Ready() }
