@@ -266,7 +266,7 @@ func TestTheHistoryOfAName(t *testing.T) {
 			patch.Patch = regexp.MustCompile(`"resourceVersion":"\d*"`).ReplaceAll(patch.Patch, fmt.Appendf(nil, `"resourceVersion":"%d"`, version))
 			return clienttesting.ObjectReaction(h.dynamic.Tracker())(patch)
 		})
-		fixture.Eventually(t, h.start(t).cluster.complete)
+		fixture.Eventually(t, h.start(t).dispatcher.caches.Health.Complete)
 		since := func() string {
 			claim, err := h.dynamic.Tracker().Get(v1alpha1.HostClaims, "", "x.test")
 			fixture.Must(t, err)

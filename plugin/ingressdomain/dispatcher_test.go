@@ -123,7 +123,7 @@ func TestStoredIngressesAddNoCallToACreate(t *testing.T) {
 func TestAFailingClaimStoreBlocksOnlyNewFirstComeNames(t *testing.T) {
 	h := newHarness(t, "", owns("a"))
 	h.dynamic.PrependReactor("create", "hostclaims", fail)
-	fixture.Eventually(t, h.start(t).cluster.complete)
+	fixture.Eventually(t, h.start(t).dispatcher.caches.Health.Complete)
 	h.create("a", fixture.Hosts("a.test")).expect(t, admitted)
 	h.update(fixture.Ingress("a", "web", fixture.Hosts("kept.test")), fixture.Path("kept.test", "/new")).expect(t, admitted)
 	h.create("a", fixture.Hosts("free.test")).expect(t, "503")
@@ -187,7 +187,7 @@ func TestLabelsAreReadLiveBeforeTheyDecide(t *testing.T) {
 		}
 		return fail(action)
 	})
-	fixture.Eventually(t, h.start(t).cluster.complete)
+	fixture.Eventually(t, h.start(t).dispatcher.caches.Health.Complete)
 	h.create("a", fixture.Hosts("in.test")).expect(t, admitted)
 	h.create("a", fixture.Hosts("")).expect(t, admitted)
 	h.create("uncached", fixture.Hosts("out.test")).expect(t, "HostNotOwned")

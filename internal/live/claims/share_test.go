@@ -27,7 +27,7 @@ func TestANamespaceHasAShareOfItsOwn(t *testing.T) {
 		w := newWorld(t, "")
 		s := w.newServer()
 		w.beforeCall = func(context.Context) error { s.catchUp(); return nil }
-		take := func(req Request) error {
+		take := func(req write) error {
 			violations, err := s.take(t.Context(), req)
 			if len(violations) > 0 {
 				t.Fatal(violations)

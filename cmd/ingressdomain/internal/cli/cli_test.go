@@ -311,7 +311,7 @@ func TestAsAKubectlPlugin(t *testing.T) {
 }
 
 func TestEveryReasonIsDocumented(t *testing.T) {
-	code, codeErr := os.ReadFile(fixture.Root("plugin", "ingressdomain", "policy", "violation.go"))
+	code, codeErr := os.ReadFile(fixture.Root("internal", "core", "policy", "violation.go"))
 	page, pageErr := os.ReadFile(fixture.Root("docs", "refusals.md"))
 	fixture.Must(t, errors.Join(codeErr, pageErr))
 	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllSubmatch(code, -1)
