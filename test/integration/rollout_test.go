@@ -66,8 +66,7 @@ func TestARollout(t *testing.T) {
 	t.Parallel()
 	c := cluster.New(t)
 	s := c.Start(t, c.Plugin(t, "enforcement: Warn, otherKinds: Deny")...).Synced(t)
-	installGatewayAPI(t, s)
-	crds.Install(t, s, crds.Schemaless(t, fixture.Certificate), crds.Schemaless(t, fixture.IngressRoute))
+	crds.Install(t, s, append(crds.GatewayAPI(t, "standard", "gateways", "httproutes"), crds.Schemaless(t, fixture.Certificate), crds.Schemaless(t, fixture.IngressRoute))...)
 	teams := rounds(20)
 	namespaces, objects, squatters := messyCluster(teams)
 	var creating errgroup.Group

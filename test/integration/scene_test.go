@@ -40,6 +40,7 @@ func TestVerdicts(t *testing.T) {
 	maps.Copy(scenes, standingScenes)
 	for i, name := range slices.Sorted(maps.Keys(scenes)) {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			transcripts := map[string][]string{}
 			for mode, server := range servers {
 				t.Run(mode, func(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -94,7 +95,7 @@ func contentOf(t *testing.T, file string) []byte {
 // publishes returns nil if the data of a ConfigMap is that configuration.
 func publishes(data map[string]string, want *config.Configuration) error {
 	got, err := config.LoadPublished(data)
-	return errors.Join(err, equal(cmp.Diff(want, got), ""))
+	return errors.Join(err, equal(cmp.Diff(want, got, cmpopts.IgnoreUnexported(config.Kind{})), ""))
 }
 
 // store puts the objects of a folder straight into etcd.
@@ -102,7 +103,7 @@ func store(t *testing.T, c *cluster.Cluster, dir string) (objects []*unstructure
 	files, err := filepath.Glob(filepath.Join(dir, "*s.yaml"))
 	fixture.Must(t, err)
 	for _, file := range files {
-		objects = append(objects, cluster.Objects(t, string(contentOf(t, file)))...)
+		objects = append(objects, objectsIn(t, file)...)
 	}
 	etcd := c.EtcdClient(t)
 	for _, object := range objects {
@@ -172,4 +173,8 @@ func same(got, want *unstructured.Unstructured) error {
 	gotJSON, gotErr := got.MarshalJSON()
 	wantJSON, wantErr := want.MarshalJSON()
 	return errors.Join(gotErr, wantErr, equal(string(gotJSON), string(wantJSON)))
+}
+
+func objectsIn(t *testing.T, file string) []*unstructured.Unstructured {
+	return cluster.Objects(t, string(contentOf(t, file)))
 }

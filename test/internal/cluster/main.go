@@ -65,6 +65,9 @@ func exitOn(err error) {
 	}
 }
 
+// binaries outlast a run, so that the next need not link them again.
+var binaries = fixture.Root("bin", "test")
+
 var build = sync.OnceValue(func() error {
 	// The test cache watches what a test reads, and cannot see what go build does.
 	for _, source := range []string{"go.mod", "api", "cmd", "initializer", "internal", "plugin", "webhook"} {
@@ -72,7 +75,7 @@ var build = sync.OnceValue(func() error {
 			return err
 		}
 	}
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", workDir, "./cmd/custom-apiserver", "./cmd/ingressdomain")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binaries+"/", "./cmd/custom-apiserver", "./cmd/ingressdomain")
 	cmd.Dir = fixture.Root()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
@@ -83,7 +86,7 @@ var build = sync.OnceValue(func() error {
 // Binary returns the path of a command, built without a version stamp.
 func Binary(t testing.TB, name string) string {
 	fixture.Must(t, build())
-	return filepath.Join(workDir, name)
+	return filepath.Join(binaries, name)
 }
 
 // Shared returns a function that runs setup for the first test that calls it. What

@@ -34,7 +34,6 @@ data:
     unlistedHosts: FirstCome
 kind: ConfigMap
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:52:45Z"
   managedFields:
   - apiVersion: v1

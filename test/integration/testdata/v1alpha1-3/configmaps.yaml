@@ -43,7 +43,6 @@ data:
     unlistedHosts: FirstCome
 kind: ConfigMap
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:14Z"
   managedFields:
   - apiVersion: v1

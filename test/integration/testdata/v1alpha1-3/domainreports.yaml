@@ -1,7 +1,6 @@
 apiVersion: ingressdomain.dev/v1alpha1
 kind: DomainReport
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:22Z"
   generation: 1
   managedFields:
@@ -71,7 +70,6 @@ status:
 apiVersion: ingressdomain.dev/v1alpha1
 kind: DomainReport
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:22Z"
   generation: 2
   managedFields:

@@ -1,7 +1,6 @@
 apiVersion: ingressdomain.dev/v1alpha1
 kind: HostClaim
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:21Z"
   generation: 2
   managedFields:
@@ -26,7 +25,6 @@ spec:
 apiVersion: ingressdomain.dev/v1alpha1
 kind: HostClaim
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:21Z"
   generation: 2
   managedFields:

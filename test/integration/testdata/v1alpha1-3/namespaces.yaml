@@ -1,7 +1,6 @@
 apiVersion: v1
 kind: Namespace
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:21Z"
   labels:
     kubernetes.io/metadata.name: owner
@@ -27,7 +26,6 @@ status:
 apiVersion: v1
 kind: Namespace
 metadata:
-  annotations: {}
   creationTimestamp: "2026-12-29T16:53:21Z"
   labels:
     kubernetes.io/metadata.name: borrower
