@@ -21,6 +21,7 @@ linters:
           allow:
             - github.com/ingressdomain/admission/api
             - github.com/ingressdomain/admission/internal/live/feed
+            - github.com/ingressdomain/admission/plugin$
           deny:
             - {pkg: github.com/ingressdomain/admission, desc: these packages know no hostname}
         live:

@@ -69,9 +69,7 @@ func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o adm
 	w := d.newWrite(a, p, &verdict.Request{Kind: kind.Kind, Namespace: a.GetNamespace(), Name: nameWhenDefaulted(a), Footprint: footprint})
 	w.req.Exemptions = w.evaluator.ExemptionsFor(w.req, d.exemptions.InForce())
 	v := w.settle(ctx)
-	if part := v.ExemptPart(); part != nil {
-		v.Excuse(new(d.newWrite(a, p, part).settle(ctx)))
-	}
+	v.Excuse(func(part *verdict.Request) verdict.Verdict { return d.newWrite(a, p, part).settle(ctx) })
 
 	return d.answer(ctx, a, kind, &v)
 }

@@ -44,8 +44,8 @@ type write struct {
 	evaluator  *verdict.Evaluator
 	req        *verdict.Request
 
-	// evaluatedAt is the revision of the rules that the last evaluation began with.
-	evaluatedAt uint64
+	// rulesAt and namespacesAt are the revisions that the last evaluation began with.
+	rulesAt, namespacesAt uint64
 	// exemptionsErr is the result of catching up with the exemptions, which is done once.
 	exemptionsRead bool
 	exemptionsErr  error
@@ -59,8 +59,8 @@ func (d *dispatcher) newWrite(a admission.Attributes, p provider, req *verdict.R
 // settle evaluates on the caches, refreshes what the verdict rests on, and evaluates again if that
 // changed anything. Most writes rest on nothing that takes a read.
 //
-// It ends, because a fact is refreshed once. The exceptions are the claims, which each new verdict
-// takes anew, and a fact that failed, which is tried again only after the exemptions have changed.
+// It ends, because a fact is refreshed once, unless it does not outlive the change of another. The
+// exemptions change at most once, and a fact that failed is tried again only after that.
 func (w *write) settle(ctx context.Context) verdict.Verdict {
 	v := w.evaluate()
 	if v.Takes && !v.Refuses {
@@ -76,7 +76,8 @@ func (w *write) settle(ctx context.Context) verdict.Verdict {
 		case err != nil:
 			v.Fail(err)
 		case changed:
-			v, fresh = w.evaluate(), (fresh|stale)&^verdict.ClaimsTaken
+			fresh = fresh.Outliving(stale) | stale
+			v = w.evaluate()
 		default:
 			fresh |= stale
 		}
@@ -85,12 +86,12 @@ func (w *write) settle(ctx context.Context) verdict.Verdict {
 }
 
 func (w *write) evaluate() verdict.Verdict {
-	w.evaluatedAt = w.rulesRevision()
+	w.rulesAt, w.namespacesAt = w.rulesRevision(), w.caches.Namespaces.Changed.Count()
 	return w.evaluator.Evaluate(w.req)
 }
 
 func (w *write) rulesRevision() uint64 {
-	return w.caches.Policies.Changed.Count() + w.caches.Namespaces.Changed.Count() + w.caches.Objects.GrantsChanged.Count()
+	return w.caches.Policies.Changed.Count() + w.caches.Objects.GrantsChanged.Count()
 }
 
 // refresh brings one fact up to date, and reports whether the verdict may now be another.
@@ -100,6 +101,9 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 		before := w.req.Exemptions
 		w.req.Exemptions = w.currentExemptions(ctx)
 		return !slices.Equal(before, w.req.Exemptions), nil
+	case verdict.Synced:
+		err = w.awaitSync(ctx, v.Terms)
+		return w.rulesChanged() || w.namespacesChanged(), err
 	case verdict.Labels:
 		return true, w.readLabels(ctx)
 	case verdict.RehearsedLabels: // A rehearsal must not fail a request, so it may stay stale.
@@ -109,16 +113,22 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.ClaimsTaken:
 		w.takeClaims(ctx, v)
 		return false, nil
-	case verdict.Holders:
-		return false, w.checkHolders(v.ExemptPart())
-	case verdict.Synced:
-		err = w.awaitSync(ctx, v.Terms)
-	case verdict.Rules:
-		err = w.catchUpRules(ctx, v.GrantCouldAdmit())
+	case verdict.Policies, verdict.Grants, verdict.Policies | verdict.Grants:
+		err = w.catchUpRules(ctx, fact)
+		return w.rulesChanged(), err
 	case verdict.GrantersLabels:
 		err = w.caches.Namespaces.CatchUp(ctx)
+		return w.namespacesChanged(), err
+	case verdict.Holders:
+		return false, w.guardLostClaims(v.ExemptPart())
 	}
-	return w.rulesRevision() != w.evaluatedAt, err
+	return false, fmt.Errorf("no way to refresh fact %#x", fact)
+}
+
+func (w *write) rulesChanged() bool { return w.rulesRevision() != w.rulesAt }
+
+func (w *write) namespacesChanged() bool {
+	return w.caches.Namespaces.Changed.Count() != w.namespacesAt
 }
 
 // awaitSync waits for the caches only if the write could be refused. If it takes something, it
@@ -156,7 +166,7 @@ func (w *write) takeClaims(ctx context.Context, v *verdict.Verdict) {
 	if user := w.attributes.GetUserInfo(); user != nil {
 		options.User = user.GetName()
 	}
-	v.Settle(w.keeper.Acquire(ctx, v.Plan, options))
+	v.Claimed(w.keeper.Acquire(ctx, v.Plan, options))
 }
 
 // repeatsACreate reports whether a request is bound to fail because its object exists, so
@@ -178,13 +188,13 @@ func (w *write) repeatsACreate(ctx context.Context) bool {
 
 // catchUpRules has the exemptions catch up too, which a refusal will need next, since each such
 // read can take a tenth of a second.
-func (w *write) catchUpRules(ctx context.Context, withGrants bool) error {
+func (w *write) catchUpRules(ctx context.Context, facts verdict.Facts) error {
 	var reads errgroup.Group
 	reads.Go(func() error {
 		w.catchUpExemptions(ctx)
 		return nil
 	})
-	if objects := w.caches.Objects; withGrants {
+	if objects := w.caches.Objects; facts&verdict.Grants != 0 {
 		reads.Go(func() error {
 			if err := feed.Await(ctx, func() error { return objects.ErrOf(kinds.Grant()) }); err != nil {
 				return err
@@ -192,7 +202,10 @@ func (w *write) catchUpRules(ctx context.Context, withGrants bool) error {
 			return objects.CatchUp(ctx, kinds.Grant())
 		})
 	}
-	return errors.Join(w.caches.Policies.CatchUp(ctx), reads.Wait())
+	if facts&verdict.Policies != 0 {
+		reads.Go(func() error { return w.caches.Policies.CatchUp(ctx) })
+	}
+	return reads.Wait()
 }
 
 func (w *write) catchUpExemptions(ctx context.Context) {
@@ -225,9 +238,9 @@ func (w *write) currentExemptions(ctx context.Context) []*policy.Exemption {
 	return w.evaluator.ExemptionsFor(&req, inForce)
 }
 
-// checkHolders returns an error if an exempt write could come to hold another namespace's name.
+// guardLostClaims returns an error if an exempt write could come to hold another namespace's name.
 // If the claims are lost, each name goes to its oldest object, and that may be the exempt one.
-func (w *write) checkHolders(exempt *verdict.Request) error {
+func (w *write) guardLostClaims(exempt *verdict.Request) error {
 	err := w.caches.Claims.Err()
 	if err == nil {
 		return nil

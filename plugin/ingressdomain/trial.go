@@ -22,12 +22,14 @@ func isTrial(a admission.Attributes) bool {
 
 // answerTrial turns the dry run down whatever the verdict, because only a refusal can carry data.
 func (d *dispatcher) answerTrial(ctx context.Context, a admission.Attributes, v *verdict.Verdict) error {
-	violations, unknown := v.Violations, v.Unknown
-	trial := verdict.Trial{Refused: v.Refused(), Rehearsed: causes(d.redact(ctx, a, v.Rehearsed, v.Takes))}
-	if v.Excused != nil {
-		violations, unknown, trial.Exemption = v.Excused.Violations, v.Excused.Unknown, v.Excused.By[0].Name
+	violations, unknown := v.Told()
+	trial := verdict.Trial{Refused: v.Refused(), Violations: causes(d.redact(ctx, a, violations, v.Takes))}
+	if !trial.Refused { // A trial tells no more than the write would.
+		trial.Rehearsed = causes(d.redact(ctx, a, v.Rehearsed, v.Takes))
 	}
-	trial.Violations = causes(d.redact(ctx, a, violations, v.Takes))
+	if v.Excused != nil {
+		trial.Exemption = v.Excused.By[0].Name
+	}
 	if unknown != nil && !v.Exempt {
 		trial.Unknown = unknown.Error()
 	}

@@ -51,8 +51,8 @@ func (r *Request) excuser(use hosts.Use) *policy.Exemption {
 	return nil
 }
 
-// ExemptPart returns the uses that exemptions cover, as a request under enforcement: Warn, whose
-// verdict goes to Excuse. It is nil if there are none, or if the other uses block the write.
+// ExemptPart returns the uses that exemptions cover, as a request under enforcement: Warn.
+// It is nil if there are none, or if the other uses block the write.
 func (v *Verdict) ExemptPart() *Request {
 	if v.Blocks() {
 		return nil
@@ -60,8 +60,13 @@ func (v *Verdict) ExemptPart() *Request {
 	return v.exemptPart
 }
 
-// Excuse completes a verdict by the one on its ExemptPart.
-func (v *Verdict) Excuse(part *Verdict) {
+// Excuse completes a verdict by the one that verdictOn gives on the uses that exemptions cover. It asks for
+// none if the other uses block the write.
+func (v *Verdict) Excuse(verdictOn func(*Request) Verdict) {
+	if v.ExemptPart() == nil {
+		return
+	}
+	part := verdictOn(v.exemptPart)
 	v.Rehearsed, v.Grant = append(v.Rehearsed, part.Rehearsed...), cmp.Or(v.Grant, part.Grant)
 	// needy are the uses that would not have passed without an exemption.
 	needy := v.exemptPart.Uses
@@ -80,6 +85,14 @@ func (v *Verdict) Excuse(part *Verdict) {
 			v.Excused.By = append(v.Excused.By, by)
 		}
 	}
+}
+
+// Told returns the violations that the writer hears of, excused or not, and why there may be more.
+func (v *Verdict) Told() ([]policy.Violation, error) {
+	if v.Excused != nil {
+		return v.Excused.Violations, v.Excused.Unknown
+	}
+	return v.Violations, v.Unknown
 }
 
 // HeldByAnother returns the first name of a request that is first-come and that another namespace

@@ -17,16 +17,18 @@ const (
 	Loans
 	// ClaimsTaken means that the claims of the first-come names are read or written.
 	ClaimsTaken
-	// Rules are the policies and grants, with every write that came before the request.
-	Rules
+	// Policies and Grants have every write that came before the request.
+	Policies
+	Grants
 	// GrantersLabels are those of the namespaces that lend.
 	GrantersLabels
 	// Holders are those of the names that exemptions let in.
 	Holders
 )
 
-// Stale returns the first fact that the verdict rests on and that is not among the fresh ones.
-// With none, the verdict is final. A write that takes nothing rests on the caches alone.
+// Stale returns the first fact that the verdict rests on and that is not among the fresh ones, or
+// Policies and Grants together, which are read side by side. With none, the verdict is final. A write
+// that takes nothing rests on the caches alone.
 func (v *Verdict) Stale(fresh Facts) Facts {
 	open := v.Takes && v.Unknown == nil
 	for _, step := range [...]struct {
@@ -42,14 +44,23 @@ func (v *Verdict) Stale(fresh Facts) Facts {
 		{Loans, open && v.Refuses && v.Grant != nil},
 		{ClaimsTaken, open && v.Plan != nil},
 		// No refusal may come of a rule that this server has yet to see.
-		{Rules, open && v.PolicyCouldAdmit()},
+		{Policies | Grants, open && v.PolicyCouldAdmit() && v.grantCouldAdmit()},
+		{Policies, open && v.PolicyCouldAdmit()},
 		{GrantersLabels, open && v.PolicyCouldAdmit() && v.GrantersLabelsMatter},
 		{Exemptions, v.Blocks()},
 		{Holders, v.ExemptPart() != nil},
 	} {
-		if step.matters && fresh&step.fact == 0 {
-			return step.fact
+		if stale := step.fact &^ fresh; step.matters && stale != 0 {
+			return stale
 		}
 	}
 	return 0
+}
+
+// Outliving returns those of the fresh facts that stay so when a change of one has led to a new verdict.
+func (fresh Facts) Outliving(changed Facts) Facts {
+	if changed == Exemptions { // The new verdict is on other uses.
+		return fresh & (Exemptions | Labels | RehearsedLabels)
+	}
+	return fresh &^ ClaimsTaken // It has a plan of its own.
 }

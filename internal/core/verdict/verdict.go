@@ -50,7 +50,7 @@ type Verdict struct {
 	GrantersLabelsMatter bool
 
 	// Plan is set if the write must go through package claims. A cache may refuse a
-	// first-come name but never admit one, so the verdict is open until Settle.
+	// first-come name but never admit one, so the verdict is open until Claimed.
 	Plan *Plan
 
 	hasUses, mayBorrow bool
@@ -73,13 +73,14 @@ func (v *Verdict) PolicyCouldAdmit() bool {
 	})
 }
 
-// GrantCouldAdmit reports whether the write is refused for a host that might be lent to it.
-func (v *Verdict) GrantCouldAdmit() bool {
+// grantCouldAdmit reports whether the write is refused for a host that might be lent to it.
+func (v *Verdict) grantCouldAdmit() bool {
 	return v.mayBorrow && slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return violation.Use.IsHost() })
 }
 
 // Fail withdraws the findings, because they rest on something that could not be refreshed. A
-// write that widens nothing needs no verdict, so nothing is said of it.
+// write that widens nothing needs no verdict, so nothing is said of it. The exempt part goes too, since
+// the exemptions may be what failed.
 func (v *Verdict) Fail(cause error) {
 	*v = Verdict{Terms: v.Terms}
 	if v.Widens {
@@ -87,9 +88,9 @@ func (v *Verdict) Fail(cause error) {
 	}
 }
 
-// Settle replaces what the State said of the first-come names by the outcome of Plan. With an
+// Claimed replaces what the State said of the first-come names by the outcome of Plan. With an
 // error that outcome is partial, and what the policies found still stands.
-func (v *Verdict) Settle(violations []policy.Violation, err error) {
+func (v *Verdict) Claimed(violations []policy.Violation, err error) {
 	v.Unknown = err
 	if !v.Exempt {
 		v.Violations = append(v.Violations[:v.byPolicy], withContacts(v.view, violations)...)

@@ -128,7 +128,7 @@ func (s *Policies) replace(all []*StoredPolicy) {
 	s.mu.Lock()
 	written := sets.KeySet(s.stored).Union(sets.KeySet(stored))
 	s.stored = stored
-	s.settle(func(w *write) bool {
+	s.endWaits(func(w *write) bool {
 		if w.deletion {
 			return s.versionOf(w.name).UID != w.version.UID
 		}
@@ -151,7 +151,7 @@ func (s *Policies) set(p *StoredPolicy) {
 
 	s.mu.Lock()
 	s.stored[p.Name] = p
-	s.settle(s.has)
+	s.endWaits(s.has)
 	s.mu.Unlock()
 	s.Written.Notify(p.Name)
 }
@@ -162,7 +162,7 @@ func (s *Policies) delete(p *StoredPolicy) {
 
 	s.mu.Lock()
 	delete(s.stored, p.Name)
-	s.settle(func(w *write) bool { return w.version.UID == p.UID })
+	s.endWaits(func(w *write) bool { return w.version.UID == p.UID })
 	s.mu.Unlock()
 	s.Written.Notify(p.Name)
 }

@@ -50,7 +50,7 @@ func (s *Policies) Expect(operation admission.Operation, object metav1.Object, r
 		time.AfterFunc(writeWait, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.settle(func(other *write) bool { return other == w })
+			s.endWaits(func(other *write) bool { return other == w })
 		})
 	}
 }
@@ -75,8 +75,8 @@ func (s *Policies) has(w *write) bool {
 	return !w.deletion && current.UID == w.version.UID && current.Generation >= w.version.Generation
 }
 
-// settle ends the wait for the writes that over picks. The lock must be held.
-func (s *Policies) settle(over func(*write) bool) {
+// endWaits ends the wait for the writes that over picks. The lock must be held.
+func (s *Policies) endWaits(over func(*write) bool) {
 	var remaining []*write
 	for _, w := range *s.expected.Load() {
 		if over(w) {

@@ -70,10 +70,10 @@ func (s *Snapshot) write(req *verdict.Request, object *kinds.Object) Result {
 	req.Exemptions = s.Evaluator.ExemptionsFor(req, s.exemptionsInForce())
 	v := s.Evaluator.Evaluate(req)
 	var exempt verdict.Verdict
-	if part := v.ExemptPart(); part != nil {
+	v.Excuse(func(part *verdict.Request) verdict.Verdict {
 		exempt = s.Evaluator.Evaluate(part)
-		v.Excuse(&exempt)
-	}
+		return exempt
+	})
 	if object != nil && !v.Refused() {
 		s.Store(object, &v)
 		s.Store(object, &exempt)

@@ -109,14 +109,14 @@ func Policies(s *snapshot.Snapshot, objects []*kinds.Object) ([]v1alpha1.DomainP
 	state := stateWith(g.snapshot, objects)
 	unlent := withoutLentUses(state, objects)
 	g.survey(unlent)
-	g.settle(state, unlent)
-	failing := g.settle(state, objects)
+	g.remedyAll(state, unlent)
+	failing := g.remedyAll(state, objects)
 	return g.policies(g.edges), failing
 }
 
-// settle adds the remedies that objects need, and returns those that still fail. A new policy can
+// remedyAll adds the remedies that objects need, and returns those that still fail. A new policy can
 // take a name from under another's pattern, so it repeats until a round adds nothing.
-func (g *suggester) settle(state verdict.State, objects []*kinds.Object) []snapshot.Result {
+func (g *suggester) remedyAll(state verdict.State, objects []*kinds.Object) []snapshot.Result {
 	for {
 		evaluator := g.evaluator(state, g.policies(nil))
 		var failing []snapshot.Result
