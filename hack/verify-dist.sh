@@ -13,7 +13,7 @@ tour() {
   "$1/custom-apiserver" --version
   "$1/ingressdomain" --version
   "$1/custom-apiserver" sandbox --once | tee tour.txt | grep -E '^ +(admitted|refused)' | cut -c1-100
-  [[ $(grep -c '^ *admitted' tour.txt) == 2 && $(grep -c '^ *refused' tour.txt) == 4 ]]
+  [[ $(grep -c '^ *admitted' tour.txt) == 3 && $(grep -c '^ *refused' tour.txt) == 5 ]]
 }
 
 echo "== the archive"

@@ -19,6 +19,8 @@ var (
 	domainExemptionsCRD []byte
 	//go:embed crds/ingressdomain.dev_domainreports.yaml
 	domainReportsCRD []byte
+	//go:embed crds/ingressdomain.dev_domainadoptions.yaml
+	domainAdoptionsCRD []byte
 
 	//go:embed roles/view.yaml
 	viewRole []byte
@@ -29,7 +31,7 @@ var (
 // CRDs returns the CustomResourceDefinitions of this package, in the order in which to
 // install them. Claims come first, so that they are served by the time policies are.
 func CRDs() []*unstructured.Unstructured {
-	return decode(hostClaimsCRD, domainPoliciesCRD, domainGrantsCRD, domainExemptionsCRD, domainReportsCRD)
+	return decode(hostClaimsCRD, domainPoliciesCRD, domainGrantsCRD, domainExemptionsCRD, domainReportsCRD, domainAdoptionsCRD)
 }
 
 // TenantRoles returns the ClusterRoles that add these kinds to the roles view, edit and admin.

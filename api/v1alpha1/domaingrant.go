@@ -10,7 +10,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Namespaced,categories=ingressdomain
 // +kubebuilder:subresource:status
-// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=2"
+// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=3"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Lent To",type=string,JSONPath=`.status.owners`
 // +kubebuilder:printcolumn:name="Listed",type=integer,JSONPath=`.status.hosts`
@@ -40,6 +40,7 @@ type DomainGrant struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.namespaces) && size(self.namespaces) > 0 || has(self.namespaceSelector)",message="namespaces or namespaceSelector must say whom the hosts are lent to"
 // +kubebuilder:validation:XValidation:rule="!has(self.paths) || size(self.hosts) * size(self.paths) <= 100",message="the number of hosts times the number of paths may be at most 100",fieldPath=".paths"
+// +kubebuilder:validation:XValidation:rule="!has(self.handOver) || !self.handOver || !has(self.paths) || size(self.paths) == 0",message="cannot be combined with handOver, which passes whole names",fieldPath=".paths"
 type DomainGrantSpec struct {
 	// hosts are the names to lend. Each is a lower-case name, or "*." and a
 	// name, which covers every name below it at any depth but not the name
@@ -76,6 +77,14 @@ type DomainGrantSpec struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=100
 	Paths []PathPrefix `json:"paths,omitempty"`
+
+	// handOver passes each first-come name to the grantee that uses it, as soon as
+	// this namespace does not. Until then it lends only to the listed namespaces, so
+	// with the selector {} it releases the names. Such a grant takes and keeps no
+	// claim.
+	//
+	// +optional
+	HandOver bool `json:"handOver,omitempty"`
 }
 
 // DomainGrantList is a list of DomainGrant.

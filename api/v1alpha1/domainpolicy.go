@@ -9,7 +9,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=ingressdomain
 // +kubebuilder:subresource:status
-// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=3"
+// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=4"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.spec.enforcement`
 // +kubebuilder:printcolumn:name="Owners",type=string,JSONPath=`.status.owners`
@@ -19,6 +19,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Hosts",type=string,JSONPath=`.spec.hosts`,priority=1
 // +kubebuilder:printcolumn:name="Namespaces",type=string,JSONPath=`.spec.namespaces`,priority=1
 // +kubebuilder:printcolumn:name="Selector",type=string,JSONPath=`.spec.namespaceSelector`,priority=1
+// +kubebuilder:printcolumn:name="Adopted",type=boolean,JSONPath=`.spec.adopted`,priority=1
 // +kubebuilder:printcolumn:name="Sharing",type=string,JSONPath=`.spec.sharing`,priority=1
 // +kubebuilder:printcolumn:name="Wildcards",type=string,JSONPath=`.spec.wildcards`,priority=1
 // +kubebuilder:printcolumn:name="Privileges",type=string,JSONPath=`.spec.privileges`,priority=1
@@ -45,6 +46,7 @@ type DomainPolicy struct {
 // may do.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.paths) || size(self.paths) == 0 || (!has(self.sharing) || self.sharing != 'FirstCome') && (!has(self.hosts) || !self.hosts.exists(h, h.startsWith('*-')))",message="cannot be combined with FirstCome or a flat pattern",fieldPath=".paths"
+// +kubebuilder:validation:XValidation:rule="!has(self.hold) || has(self.sharing) && self.sharing == 'FirstCome' || has(self.hosts) && self.hosts.exists(h, h.startsWith('*-'))",message="needs FirstCome or a flat pattern",fieldPath=".hold"
 type DomainPolicySpec struct {
 	// hosts are the patterns that this policy reserves for its owners. A pattern
 	// is a lower-case name ("shop.example.com"), or "*." and a name, which
@@ -108,6 +110,30 @@ type DomainPolicySpec struct {
 	// +kubebuilder:validation:MaxItems=5
 	Privileges []Privilege `json:"privileges,omitempty"`
 
+	// permits allow the owners single uses. A permit reserves nothing, takes no
+	// claim and holds no name.
+	//
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
+	Permits []Permit `json:"permits,omitempty"`
+
+	// adopted is set on the policies that the plugin writes for what already ran
+	// when it was switched on. Their permits never stand against the policy that
+	// governs a host, and the holder of a first-come host cannot take their paths.
+	//
+	// +optional
+	Adopted bool `json:"adopted,omitempty"`
+
+	// hold is how long an unused name of this pool stays with its namespace, as in
+	// "10m", if that is shorter than the configuration says. It is at least "1m".
+	//
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^([0-9]{1,6}(h|m|s))+$') && duration(self) >= duration('1m')`,message="must be at least a minute, in hours, minutes and seconds, such as 10m or 48h"
+	Hold *metav1.Duration `json:"hold,omitempty"`
+
 	// defaultHost is filled into the owners' Ingress rules that have no host,
 	// and is then judged like any host. "{name}" stands for the name of the
 	// Ingress and "{namespace}" for its namespace, as in
@@ -136,7 +162,7 @@ type DomainPolicySpec struct {
 	// +kubebuilder:validation:MaxItems=100
 	Paths []PathPrefix `json:"paths,omitempty"`
 
-	// through makes the hosts and privileges count only for an object all of
+	// through makes the hosts, privileges and permits count only for an object all of
 	// whose entrances are listed. One that states none does not match.
 	// Certificates and DNS names are not affected, and the hosts stay reserved
 	// against others everywhere.

@@ -11,11 +11,12 @@ const ReportName = "hosts"
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Namespaced,categories=ingressdomain
-// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=1"
+// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=2"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name == 'hosts'",message="a DomainReport is written by the plugin, and is always named hosts"
 // +kubebuilder:printcolumn:name="Patterns",type=integer,JSONPath=`.status.totals.patterns`
 // +kubebuilder:printcolumn:name="Grants",type=integer,JSONPath=`.status.totals.grants`
 // +kubebuilder:printcolumn:name="Claims",type=integer,JSONPath=`.status.totals.claims`
+// +kubebuilder:printcolumn:name="Adopted",type=integer,JSONPath=`.status.totals.adopted`
 // +kubebuilder:printcolumn:name="Violations",type=integer,JSONPath=`.status.totals.violations`
 // +kubebuilder:printcolumn:name="Warnings",type=integer,JSONPath=`.status.totals.warnings`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -49,6 +50,19 @@ type DomainReportStatus struct {
 	// +optional
 	// +listType=atomic
 	Privileges []ReportedPrivilege `json:"privileges,omitempty"`
+
+	// permits are those that policies give to this namespace.
+	//
+	// +optional
+	// +listType=atomic
+	Permits []ReportedPermit `json:"permits,omitempty"`
+
+	// adopted are the uses that pass because they ran before the plugin did, with
+	// the contested ones first.
+	//
+	// +optional
+	// +listType=atomic
+	Adopted []ReportedUse `json:"adopted,omitempty"`
 
 	// grants are the hosts that other namespaces lend to this one.
 	//
@@ -104,6 +118,42 @@ type ReportedPrivilege struct {
 	// through, if set, has the only entrances that count.
 	// +optional
 	Through *ReportedEntrances `json:"through,omitempty"`
+}
+
+// ReportedPermit is a permit that the namespace has.
+type ReportedPermit struct {
+	// use is as in a DomainPolicy.
+	Use PermitUse `json:"use"`
+	// host is as in a DomainPolicy.
+	// +optional
+	Host string `json:"host,omitempty"`
+	// below is as in a DomainPolicy.
+	// +optional
+	Below string `json:"below,omitempty"`
+	// description has all that it allows, on one line.
+	Description string `json:"description"`
+	// adopted is set if its policy is an adopted one.
+	// +optional
+	Adopted bool `json:"adopted,omitempty"`
+}
+
+// ReportedUse is one use in a stored object.
+type ReportedUse struct {
+	// group is the API group of the object.
+	// +optional
+	Group string `json:"group,omitempty"`
+	// kind is the kind of the object.
+	Kind string `json:"kind"`
+	// name is the name of the object.
+	Name string `json:"name"`
+	// field is where the object has the use.
+	Field string `json:"field"`
+	// value is the host, or the beginning of whatever else stands there.
+	// +optional
+	Value string `json:"value,omitempty"`
+	// contested is set if another namespace holds the host, or routes it too.
+	// +optional
+	Contested bool `json:"contested,omitempty"`
 }
 
 // ReportedEntrances are the Entrances of a policy. They have no rules here, which
@@ -180,6 +230,12 @@ type ReportTotals struct {
 	Patterns int32 `json:"patterns"`
 	// privileges counts the privileges.
 	Privileges int32 `json:"privileges"`
+	// permits counts the permits.
+	// +optional
+	Permits int32 `json:"permits"`
+	// adopted counts the adopted uses.
+	// +optional
+	Adopted int32 `json:"adopted"`
 	// grants counts the hosts that are lent.
 	Grants int32 `json:"grants"`
 	// claims counts the claims.

@@ -8,10 +8,11 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=ingressdomain
-// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=2"
+// +kubebuilder:metadata:annotations="ingressdomain.dev/revision=3"
 // +kubebuilder:selectablefield:JSONPath=`.spec.namespace`
 // +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.spec.namespace`
 // +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.spec.since`
+// +kubebuilder:printcolumn:name="Unused",type=date,JSONPath=`.spec.unusedSince`,priority=1
 // +kubebuilder:printcolumn:name="Renewals",type=integer,JSONPath=`.spec.renewals`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type HostClaim struct {
@@ -40,7 +41,19 @@ type HostClaimSpec struct {
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
 
-	// renewals goes up each time the plugin rewrites the claim, so that the
+	// unusedSince is when the hold began. It is absent while the name is in use.
+	//
+	// +optional
+	UnusedSince *metav1.Time `json:"unusedSince,omitempty"`
+
+	// unrouted is set if the name was taken for a certificate, listener or DNS
+	// record, and no route has kept it since. Such a claim ends when its namespace
+	// gets the Edge privilege.
+	//
+	// +optional
+	Unrouted bool `json:"unrouted,omitempty"`
+
+	// renewals goes up each time the plugin takes the claim anew, so that the
 	// write changes the object and a release that is under way fails.
 	//
 	// +optional

@@ -25,6 +25,8 @@ var (
 	// DomainReports is the resource that serves DomainReport.
 	DomainReports = SchemeGroupVersion.WithResource("domainreports")
 
+	// DomainAdoptions is the resource that serves DomainAdoption.
+	DomainAdoptions = SchemeGroupVersion.WithResource("domainadoptions")
 	// HostClaims is the resource that serves HostClaim.
 	HostClaims = SchemeGroupVersion.WithResource("hostclaims")
 )
@@ -32,7 +34,7 @@ var (
 // AddToScheme registers the kinds of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &DomainPolicy{}, &DomainPolicyList{}, &DomainGrant{}, &DomainGrantList{}, &HostClaim{}, &HostClaimList{},
-		&DomainExemption{}, &DomainExemptionList{}, &DomainReport{}, &DomainReportList{})
+		&DomainExemption{}, &DomainExemptionList{}, &DomainReport{}, &DomainReportList{}, &DomainAdoption{}, &DomainAdoptionList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

@@ -10,7 +10,7 @@ imagePullSecrets: []
 # An IngressDomainConfiguration, without its apiVersion and kind. The webhook's rules and
 # rights follow from it.
 configuration:
-  enforcement: Warn
+  enforcement: Deny
   otherKinds: Deny
 
 certificate:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,11 +39,19 @@ func (d *dispatcher) answer(ctx context.Context, a admission.Attributes, kind *j
 		return d.answerTrial(ctx, a, v)
 	case v.Refused():
 		shown := d.redact(ctx, a, v.Violations, true)
-		return forbidden(a, list(shown), causes(shown))
+		return forbidden(a, list(shown)+permitHint(shown), causes(shown))
 	case !v.Exempt:
 		d.warnOf(ctx, a, kind, v)
 	}
 	return nil
+}
+
+// permitHint is for a refusal that permits could end.
+func permitHint(violations []policy.Violation) string {
+	if slices.ContainsFunc(violations, func(v policy.Violation) bool { return !v.Permissible() }) {
+		return ""
+	}
+	return `; "ingressdomain suggest --cluster FILE" prints a permit that an administrator can apply`
 }
 
 // putOff asks the client to try again: 429 if its namespace asks too much, and else 503.

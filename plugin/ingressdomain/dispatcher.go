@@ -22,7 +22,7 @@ import (
 	"github.com/ingressdomain/admission/plugin"
 )
 
-var policies = v1alpha1.DomainPolicies.GroupResource()
+var policies, hostClaims = v1alpha1.DomainPolicies.GroupResource(), v1alpha1.HostClaims.GroupResource()
 
 // provider gives the evaluator, and says whether its caches can be relied on.
 type provider = plugin.Provider[*verdict.Evaluator]
@@ -34,6 +34,7 @@ type dispatcher struct {
 
 	caches     claims.Caches
 	exemptions *source.Exemptions
+	adoption   *controller.Adoption
 	keeper     *claims.Keeper
 	controller *controller.Controller
 	authorizer authorizer.UnconditionalAuthorizer
@@ -45,14 +46,14 @@ var (
 )
 
 func (d *dispatcher) Matches(resource schema.GroupResource) bool {
-	return d.kinds[resource] != nil || resource == policies
+	return d.kinds[resource] != nil || resource == policies || resource == hostClaims
 }
 
 // Validate reads what a write uses, settles the verdict on that, and answers.
 func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, p provider) error {
 	kind := d.kinds[a.GetResource().GroupResource()]
 	if kind == nil {
-		d.observePolicy(ctx, a, p)
+		d.observe(ctx, a, p)
 		return nil
 	}
 	if d.reader.Skips(kind.Kind, a.GetObject()) || !kind.canTake(a) {

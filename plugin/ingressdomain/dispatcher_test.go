@@ -164,10 +164,10 @@ func TestAnswersAreBounded(t *testing.T) {
 
 	h := started(t, "", owns("a"))
 	r := h.create("b", parts...).expect(t, strings.Repeat("HostNotOwned ", 30)+"RawConfigForbidden")
-	if message := r.err.Error(); strings.Count(message, "HostNotOwned") != 20 || !strings.HasSuffix(message, "and 11 more") {
+	if message := r.err.Error(); strings.Count(message, "HostNotOwned") != 20 || !strings.Contains(message, "* and 11 more; ") {
 		t.Errorf("got %s", message)
 	}
-	if message := h.create("b", parts[0]).err.Error(); !strings.Contains(message, `"\x1b[2J\r\nxxx`) || len(message) > 600 {
+	if message := h.create("b", parts[0]).err.Error(); !strings.Contains(message, `"\x1b[2J\r\nxxx`) || len(message) > 700 {
 		t.Errorf("got %s", message)
 	}
 

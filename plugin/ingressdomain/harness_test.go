@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,7 +40,8 @@ type harness struct {
 	dryRun     bool
 }
 
-// newHarness returns a plugin that has not started, over namespaces a and b.
+// newHarness returns a plugin that has not started, over namespaces a and b. Unless the objects have a
+// DomainAdoption, every kind has been adopted, so what is in violation stays so.
 func newHarness(t testing.TB, configuration string, objects ...runtime.Object) *harness {
 	cfg, err := config.Load(strings.NewReader(configuration))
 	fixture.Must(t, err)
@@ -50,6 +52,15 @@ func newHarness(t testing.TB, configuration string, objects ...runtime.Object) *
 		} else {
 			typed = append(typed, object)
 		}
+	}
+	if !slices.ContainsFunc(custom, func(object runtime.Object) bool {
+		return object.GetObjectKind().GroupVersionKind().Kind == "DomainAdoption"
+	}) {
+		var all []string
+		for _, kind := range cfg.AllKinds() {
+			all = append(all, kind.String())
+		}
+		custom = append(custom, fixture.Adoption(all...))
 	}
 	return &harness{plugin: newPlugin(cfg), client: fixture.Client(t, typed...), dynamic: fixture.DynamicClient(t, custom...), user: "tenant"}
 }

@@ -54,10 +54,10 @@ func forbid(action clienttesting.Action) (bool, runtime.Object, error) {
 
 func TestAKindInWarnNeverWaitsOrFails(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		down := newHarness(t, "")
+		down := newHarness(t, "otherKinds: Warn")
 		down.dynamic.PrependReactor("*", "*", fail)
 		down.start(t)
-		h := started(t, "", owns("a"), fixture.RawPolicy("red", "hosts: [red.test], namespaceSelector: {matchLabels: {team: red}}"))
+		h := started(t, "otherKinds: Warn", owns("a"), fixture.RawPolicy("red", "hosts: [red.test], namespaceSelector: {matchLabels: {team: red}}"))
 		h.send(v1alpha1.DomainPolicies, admission.Create, nil, owns("b")) // It is never stored, so others would wait for it.
 		synctest.Wait()
 		h.client.ClearActions()
@@ -98,7 +98,7 @@ func TestAnOutageBlocksOnlyRoutesThatTakeSomething(t *testing.T) {
 func TestAKindThatCannotBeListed(t *testing.T) {
 	for enforcement, firstCome := range map[string]string{"Warn": admitted, "Ignore": admitted, "Deny": "503"} {
 		synctest.Test(t, func(t *testing.T) {
-			h := newHarness(t, "otherKinds: "+enforcement, owns("a"), fixture.EstablishedCRD(routes), fixture.Claim("unused.test", "a"))
+			h := newHarness(t, "{claims: {hold: 1h}, otherKinds: "+enforcement+"}", owns("a"), fixture.EstablishedCRD(routes), fixture.Claim("unused.test", "a"))
 			h.dynamic.PrependReactor("list", routes.Resource, forbid)
 			h.start(t).create("a", fixture.Hosts("a.test")).expect(t, admitted)
 			h.dryRun = true
@@ -193,7 +193,7 @@ func TestARouteKeepsItsNamespacesClaim(t *testing.T) {
 
 func TestADeletedNamespaceKeepsItsNamesInAPoolThatSelectsByLabel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := started(t, "claims: {deletedNamespaceHold: 1h}", fixture.Namespace("c", map[string]string{"tenant": "yes"}), fixture.Claim("x.pool.test", "deleted"),
+		h := started(t, "claims: {hold: 1h}", fixture.Namespace("c", map[string]string{"tenant": "yes"}), fixture.Claim("x.pool.test", "deleted"),
 			fixture.RawPolicy("pool", `hosts: ["*.pool.test"], sharing: FirstCome, namespaceSelector: {matchLabels: {tenant: "yes"}}`))
 		h.expectClaimsAfter(t, 59*time.Minute, "x.pool.test")
 		h.create("c", fixture.Hosts("x.pool.test")).expect(t, "HostClaimed")
@@ -269,7 +269,7 @@ func TestAPreviewCoversEveryKind(t *testing.T) {
 
 func TestMetricsAreByKind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := started(t, "kinds: [{resource: gateways.gateway.networking.k8s.io, enforcement: Deny}]", owns("a"),
+		h := started(t, "{otherKinds: Warn, kinds: [{resource: gateways.gateway.networking.k8s.io, enforcement: Deny}]}", owns("a"),
 			fixture.EstablishedCRD(routes), fixture.EstablishedCRD(gateways), fixture.Route("b", "web", "a.test"), fixture.Gateway("b", "web", "a.test"))
 		metrics.KindDecisions.Reset()
 		metrics.Decisions.Reset()

@@ -110,6 +110,8 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 		return w.readLabels(ctx) == nil, nil
 	case verdict.Loans:
 		return true, feed.Await(ctx, func() error { return cmp.Or(w.caches.Objects.ErrOf(kinds.Grant()), w.caches.Claims.Err()) })
+	case verdict.Adoption:
+		return true, feed.Await(ctx, w.adoption.Err)
 	case verdict.ClaimsTaken:
 		w.takeClaims(ctx, v)
 		return false, nil

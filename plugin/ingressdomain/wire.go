@@ -34,14 +34,17 @@ func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.
 	health := &source.Health{Installer: installer, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
 	caches := claims.Caches{Health: health, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
 
-	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory})
+	adoption := controller.NewAdoption()
+	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory, Adopting: adoption.UnderWay})
 	keeper := claims.NewKeeper(evaluator.FirstCome(), caches, deps.DynamicClient, verifier)
-	reporter := controller.New(deps.Client, deps.DynamicClient, controller.Caches{Caches: caches, Exemptions: exemptions, Config: cfg, Evaluator: evaluator})
+	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Config: cfg, Evaluator: evaluator}
+	adopter := controller.NewAdopter(adoption, installer, evaluated)
+	reporter := controller.New(deps.Client, deps.DynamicClient, evaluated)
 
-	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, claimed.Run, health.Run, keeper.Run, reporter.Run}
+	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run}
 	return &background{evaluator, health, parts}, &dispatcher{
 		config: cfg, kinds: newJudgedKinds(cfg), reader: kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
-		caches: caches, exemptions: exemptions, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
+		caches: caches, exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
 	}
 }
 

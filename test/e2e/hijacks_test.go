@@ -146,25 +146,33 @@ func routeBy(rule string, port int, more string) string {
 }
 
 // TestHijacks tries every hijack on every site. With the plugin off each must succeed,
-// which proves that it is one.
+// which proves that it is one. The plugin is switched on with no settings, when all already runs.
 func TestHijacks(t *testing.T) {
-	const configuration = "otherKinds: Deny"
 	t.Run("off", func(t *testing.T) {
 		t.Parallel()
-		newWorld(t, cluster.New(t).Start(t), false).tryHijacks(t)
+		newWorld(t, cluster.New(t).Start(t)).tryHijacks(t)
 	})
 	t.Run("in-tree", func(t *testing.T) {
 		t.Parallel()
 		c := cluster.New(t)
-		newWorld(t, c.Start(t, c.Plugin(t, configuration)...).Synced(t), true).tryHijacks(t)
+		w := newWorld(t, c.Start(t)) // The proxy goes on reading from that server.
+		w.guard(t, c.Start(t, "--enable-admission-plugins=IngressDomain").Synced(t)).tryHijacks(t)
 	})
 	t.Run("webhook", func(t *testing.T) {
 		t.Parallel()
-		in := cluster.InstallWebhook(t, cluster.New(t).Start(t), configuration)
+		w := newWorld(t, cluster.New(t).Start(t))
+		in := cluster.InstallWebhook(t, w.Server, "")
 		in.Route(t, "only", in.StartReplica(t), "true")
 		in.Enforcing(t, metav1.NamespaceDefault)
-		newWorld(t, in.Server, true).tryHijacks(t)
+		w.guard(t, in.Server).tryHijacks(t)
 	})
+}
+
+// guard sends all later writes to a server with the plugin. Half of the sites get a policy.
+func (w *world) guard(t *testing.T, s *cluster.Server) *world {
+	w.Server, w.guarded = s, true
+	s.Apply(t, fixture.RawPolicy(owner, `namespaces: [owner], hosts: ["*.granted.test"]`))
+	return w
 }
 
 // world is a cluster in which the owner serves its sites through the platform's Gateway.
@@ -175,18 +183,17 @@ type world struct {
 	markers int
 }
 
-func newWorld(t *testing.T, s *cluster.Server, guarded bool) *world {
-	w := &world{Server: s, proxy: startProxy(t, s), guarded: guarded}
+func newWorld(t *testing.T, s *cluster.Server) *world {
+	w := &world{Server: s, proxy: startProxy(t, s)}
 	addTenant(t, s, owner)
 	addTenant(t, s, stranger)
 	s.AddTenants(t, "edge")
-	if guarded {
-		s.Apply(t, fixture.RawPolicy("edge", "namespaces: [edge], privileges: [Edge, CatchAll]"),
-			fixture.RawPolicy(owner, `namespaces: [owner], hosts: ["*.granted.test"]`))
-	}
 
 	s.As(t, "edge").Apply(t, fixture.GatewayAPI("Gateway", "edge", "shared",
 		listener(fmt.Sprintf("port: %d, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}", w.ports["http"]))))
+	// The stranger has some of what a hijack needs, and will be adopted with it.
+	s.Apply(t, fixture.Unstructured(fixture.Ingress(stranger, "ping", fixture.Path("", "/ping"), fixture.TLS("*.first-come.test"))),
+		fixture.Object(fixture.IngressRoute, stranger, "ping", routeBy("Path(`/ping`)", 80, "")))
 	for _, site := range sites {
 		w.serve(t, owner, site.host, site)
 	}

@@ -41,14 +41,7 @@ func TestHoldsEnd(t *testing.T) {
 	}
 	fixture.Must(t, s.Create(t.Context(), fixture.Ingress("stays", "kept", fixture.Hosts("kept.test"))).Is(admitted))
 
-	// There is no namespace controller to do this.
-	namespaces := s.Kube.CoreV1().Namespaces()
-	fixture.Must(t, namespaces.Delete(t.Context(), "leaves", metav1.DeleteOptions{}))
-	leaving, err := namespaces.Get(t.Context(), "leaves", metav1.GetOptions{})
-	fixture.Must(t, err)
-	leaving.Spec.Finalizers = nil
-	_, err = namespaces.Finalize(t.Context(), leaving, metav1.UpdateOptions{})
-	fixture.Must(t, err)
+	deleteNamespace(t, s, "leaves")
 
 	take := func(host string) cluster.Answer {
 		return s.As(t, "next").Create(t.Context(), fixture.Ingress("next", host, fixture.Hosts(host)))
@@ -62,7 +55,7 @@ func TestHoldsEnd(t *testing.T) {
 	for _, name := range []struct {
 		host string
 		hold time.Duration
-	}{{"leaves.test", time.Minute}, {"stays.test", 90 * time.Second}} {
+	}{{"leaves.test", 90 * time.Second}, {"stays.test", 90 * time.Second}} {
 		fixture.Within(t, 3*time.Minute, func() error { return take(name.host).Is(admitted) })
 		held := time.Since(start)
 		if t.Logf("%s freed after %s", name.host, held); held < name.hold {
@@ -82,7 +75,7 @@ func TestHoldsEnd(t *testing.T) {
 	}
 }
 
-// TestHoldsEndInAHandover follows the manual, as the tenants alone. The name is never without an object
+// TestHoldsEndInAHandover has an ordinary grant, so the name passes only after the hold. The name is never without an object
 // that serves it, and never free.
 func TestHoldsEndInAHandover(t *testing.T) {
 	t.Parallel()

@@ -66,13 +66,13 @@ func TestTheLifeOfACluster(t *testing.T) {
 	stage("the flag alone protects what is there, and breaks none of it", func(t *testing.T) {
 		fixture.Must(t, firstVerdict(t, s, "stranger", "old.test").Is("HostClaimed"))
 		fixture.Must(t, firstVerdict(t, s, "stranger", "x.wild.test").Is("HostClaimed"))
-		fixture.Must(t, firstVerdict(t, s, "duplicate", "old.test").Is("HostClaimed"))
-		fixture.Must(t, relabel(t, s, "duplicate").Is(warned))
+		fixture.Must(t, s.Create(t.Context(), fixture.Ingress("duplicate", "more", fixture.Path("old.test", "/more"))).Is("HostClaimed"))
+		fixture.Must(t, relabel(t, s, "duplicate").Is(admitted))
 		fixture.Must(t, relabel(t, s, "old").Err)
 		fixture.Eventually(t, func() error { return equal(holder(t, s, "old.test"), "old") })
 		fixture.Must(t, firstVerdict(t, s, "old", "old.test").Is(admitted))
 		fixture.Eventually(t, func() error {
-			return equal(cluster.Grep(s.Metrics(t), `ingresses_in_violation{enforcement="Deny"}`), `ingressdomain_ingresses_in_violation{enforcement="Deny"} 2`+"\n")
+			return equal(cluster.Grep(s.Metrics(t), `adopted_uses{contested="true"}`), `ingressdomain_adopted_uses{contested="true"} 1`+"\n")
 		})
 		s.Apply(t, fixture.RawPolicy("reserved", "hosts: [reserved.test], namespaces: [old]"))
 	})
@@ -81,7 +81,7 @@ func TestTheLifeOfACluster(t *testing.T) {
 	stage("the rollout guide ends clean", func(t *testing.T) {
 		fixture.Must(t, s.Synced(t).Create(t.Context(), fixture.Ingress("duplicate", "warned", fixture.Hosts(""))).Is(warned))
 		kubeconfig := "--kubeconfig=" + s.Kubeconfig(t)
-		if out := cluster.Tool(t, 1, "audit", kubeconfig); !strings.Contains(out, "old.test\n    allowed: old\n    refused: duplicate") {
+		if out := cluster.Tool(t, 1, "audit", kubeconfig); !strings.Contains(out, `duplicate/web: spec.rules[0].host: "old.test", which old holds`) {
 			t.Errorf("audit says:\n%s", out)
 		}
 		suggested := cluster.Tool(t, 0, "suggest", kubeconfig)

@@ -27,6 +27,7 @@ import (
 func TestBothRestores(t *testing.T) {
 	t.Parallel()
 	c := cluster.New(t)
+	c.Start(t, c.Plugin(t, "")...).Synced(t).Kill() // Nothing later is adopted.
 	s := c.Start(t, c.Plugin(t, "enforcement: Warn")...).Synced(t)
 	s.AddTenants(t, "owner", "early")
 	s.Apply(t, fixture.RawPolicy("owner", "hosts: [owned.test], namespaces: [owner]"), fixture.Unstructured(fixture.Ingress("early", "web", fixture.Hosts("early.test"))),

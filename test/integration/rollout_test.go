@@ -60,7 +60,7 @@ func (a auditOutput) violators() (names []string) {
 	return names
 }
 
-// TestARollout takes the tool's commands from the guide. Where the guide has kubectl apply, it
+// TestARollout looks first, under Warn. It takes the tool's commands from the guide. Where the guide has kubectl apply, it
 // applies one policy after another as kubectl does.
 func TestARollout(t *testing.T) {
 	t.Parallel()
@@ -130,7 +130,7 @@ func TestARollout(t *testing.T) {
 		deletions = append(deletions, "--delete=ingress/"+team+"/squat")
 	}
 	foretold = audit(0, "ingressdomain audit", deletions...)
-	contains(t, follow(1, "ingressdomain audit", "--delete=domainpolicy/suggested.namespace.team5"), "These would be new:\n  HTTPRoute team5/api")
+	contains(t, follow(1, "ingressdomain audit", "--delete=domainpolicy/suggested.permits.edge"), "These would be new:\n  Gateway edge/shared")
 	contains(t, follow(1, "ingressdomain audit", "--delete-file", policies), "These would be new:\n")
 	follow(2, "ingressdomain audit", "--delete=domainpolicy/misspelt")
 	loan := c.WriteFile(t, "grant.yaml", "apiVersion: ingressdomain.dev/v1alpha1\nkind: DomainGrant\nmetadata: {name: loan, namespace: team0}\nspec: {hosts: [login.team0.example.com], namespaces: [team1]}")

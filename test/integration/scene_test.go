@@ -38,6 +38,7 @@ func TestVerdicts(t *testing.T) {
 	maps.Copy(scenes, kindScenes)
 	maps.Copy(scenes, sharingScenes)
 	maps.Copy(scenes, standingScenes)
+	maps.Copy(scenes, holdingScenes)
 	for i, name := range slices.Sorted(maps.Keys(scenes)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -82,14 +82,14 @@ func TestTheSandbox(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "with space")
 	out, err := runServer(t, "sandbox", "--once", "--dir", dir)
-	if err != nil || strings.Count(out, "   admitted\n") != 2 || strings.Count(out, "   refused: ") != 4 {
+	if err != nil || strings.Count(out, "   admitted\n") != 3 || strings.Count(out, "   refused: ") != 5 {
 		t.Fatalf("got %v:\n%s", err, out)
 	}
 	contains(t, out, "HostNotOwned", "HostClaimed", `refused: httproutes.gateway.networking.k8s.io "hijack" is forbidden: spec.hostnames[0]: HostNotOwned`,
 		filepath.Join(dir, "admin.kubeconfig"), filepath.Join(dir, "blog.kubeconfig"))
 
 	out, err = runServer(t, "sandbox", "--once", "--dir", dir, "--", "--logging-format=json")
-	if err != nil || strings.Count(out, "stored by an earlier run") != 2 || strings.Count(out, "   refused: ") != 4 {
+	if err != nil || strings.Count(out, "stored by an earlier run") != 3 || strings.Count(out, "   refused: ") != 5 {
 		t.Fatalf("got %v:\n%s", err, out)
 	}
 	log, err := os.ReadFile(filepath.Join(dir, "apiserver.log"))

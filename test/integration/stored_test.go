@@ -47,7 +47,11 @@ func TestWhatEachVersionStoredStillLoads(t *testing.T) {
 			stored := store(t, c, dir)
 			for _, object := range stored {
 				if data, isConfigMap, _ := unstructured.NestedStringMap(object.Object, "data"); isConfigMap {
-					fixture.Must(t, publishes(data, cfg))
+					earlier := *cfg
+					if !bytes.Contains(contentOf(t, configuration), []byte("otherKinds")) {
+						earlier.OtherKinds = config.KindWarn // That was the default of the server that wrote it.
+					}
+					fixture.Must(t, publishes(data, &earlier))
 				}
 			}
 			s := c.Start(t, "--enable-admission-plugins=IngressDomain", "--admission-control-config-file="+c.WriteFile(t, "admission.yaml",

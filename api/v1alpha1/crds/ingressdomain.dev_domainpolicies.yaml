@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    ingressdomain.dev/revision: "3"
+    ingressdomain.dev/revision: "4"
   name: domainpolicies.ingressdomain.dev
 spec:
   group: ingressdomain.dev
@@ -48,6 +48,10 @@ spec:
       name: Selector
       priority: 1
       type: string
+    - jsonPath: .spec.adopted
+      name: Adopted
+      priority: 1
+      type: boolean
     - jsonPath: .spec.sharing
       name: Sharing
       priority: 1
@@ -104,6 +108,12 @@ spec:
             description: spec names the hosts, their owners, and what else the owners
               may do.
             properties:
+              adopted:
+                description: |-
+                  adopted is set on the policies that the plugin writes for what already ran
+                  when it was switched on. Their permits never stand against the policy that
+                  governs a host, and the holder of a first-come host cannot take their paths.
+                type: boolean
               contact:
                 description: contact is shown to whoever is refused the hosts.
                 maxLength: 200
@@ -130,6 +140,17 @@ spec:
                 - Deny
                 - Warn
                 type: string
+              hold:
+                description: |-
+                  hold is how long an unused name of this pool stays with its namespace, as in
+                  "10m", if that is shorter than the configuration says. It is at least "1m".
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be at least a minute, in hours, minutes and seconds,
+                    such as 10m or 48h
+                  rule: self.matches(r'^([0-9]{1,6}(h|m|s))+$') && duration(self)
+                    >= duration('1m')
               hosts:
                 description: |-
                   hosts are the patterns that this policy reserves for its owners. A pattern
@@ -263,6 +284,160 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: set
+              permits:
+                description: |-
+                  permits allow the owners single uses. A permit reserves nothing, takes no
+                  claim and holds no name.
+                items:
+                  description: Permit allows one use, and makes nobody an owner. Each
+                    optional field narrows it.
+                  properties:
+                    below:
+                      description: |-
+                        below, in place of host, stands for every name below a domain, and for no
+                        wildcard.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    canary:
+                      description: |-
+                        canary also allows a copy, with canary annotations, of the route that rank
+                        describes.
+                      type: boolean
+                    entrances:
+                      description: |-
+                        entrances must have all those of the object, as in "class:nginx",
+                        "gateway:infra/shared" or "albGroup:web". An object that states none has
+                        "none". "ingressdomain suggest" prints them.
+                      items:
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      maxItems: 100
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    entryPoint:
+                      description: entryPoint is the only entry point of Traefik that
+                        a route may take.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    except:
+                      description: |-
+                        except are the prefixes below path that are left out. One that ends in "$"
+                        is that path alone.
+                      items:
+                        maxLength: 257
+                        pattern: ^(/|(/\.?([A-Za-z0-9_~-]|\{namespace\})([A-Za-z0-9._~-]|\{namespace\})*)+/?)\$?$
+                        type: string
+                      maxItems: 100
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    host:
+                      description: |-
+                        host is one name or wildcard, taken literally. For DefaultBackend, it is the
+                        host of the rules that the backend stands beside.
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    key:
+                      description: |-
+                        key is the annotation that has the use, or else its field with "[]" for each
+                        index, as in "spec.routes[].match".
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    kind:
+                      description: kind is that of the object, as in "Ingress" or
+                        "Gateway.networking.istio.io".
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    match:
+                      description: |-
+                        match says how far path reaches. Prefix, the default, covers whole elements.
+                        Exact covers the path alone. Text also covers a route that matches it
+                        character by character, as "/blog" does "/blogger".
+                      enum:
+                      - Prefix
+                      - Exact
+                      - Text
+                      type: string
+                    openTo:
+                      description: |-
+                        openTo is for a Route on a wildcard, in an adopted policy. The stored wildcard
+                        holds no free name against these namespaces.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    path:
+                      description: |-
+                        path is the prefix that a route must keep to, with its case. It may hold
+                        "{namespace}". With a final "/", it covers only what lies below.
+                      maxLength: 256
+                      pattern: ^/$|^(/\.?([A-Za-z0-9_~-]|\{namespace\})([A-Za-z0-9._~-]|\{namespace\})*)+/?$
+                      type: string
+                    port:
+                      description: port is the only one that a listener or route may
+                        take.
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    rank:
+                      description: |-
+                        rank is what sets a route's rank, as "ingressdomain suggest" prints it. Beside
+                        a path, it has the settings that may bear on the whole host, and a route may
+                        have these or none. With no path it describes one whole route, listener or
+                        record, and the permit covers no other.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    sha256:
+                      description: |-
+                        sha256 is the digest of the only text that RawConfig may have, in lower-case
+                        hexadecimal.
+                      maxLength: 64
+                      pattern: ^[0-9a-f]{64}$
+                      type: string
+                    use:
+                      description: |-
+                        use is what is allowed. A Certificate permit also covers what getting that
+                        certificate takes: the request, the solver and the challenge's DNS record.
+                      enum:
+                      - Route
+                      - Listener
+                      - Certificate
+                      - DNS
+                      - Mention
+                      - DefaultBackend
+                      - CatchAll
+                      - RawConfig
+                      type: string
+                  required:
+                  - use
+                  type: object
+                  x-kubernetes-validations:
+                  - message: CatchAll and RawConfig take no host; the other uses take
+                      either host or below
+                    rule: 'self.use in [''CatchAll'', ''RawConfig''] ? !has(self.host)
+                      && !has(self.below) : has(self.host) ? !has(self.below) : has(self.below)
+                      || self.use == ''DefaultBackend'''
+                  - message: RawConfig needs a key, and only RawConfig takes sha256
+                    rule: 'self.use == ''RawConfig'' ? has(self.key) : !has(self.sha256)'
+                  - message: only Route and CatchAll take a path, and match and except
+                      need one
+                    rule: 'has(self.path) ? self.use in [''Route'', ''CatchAll'']
+                      : !has(self.match) && !has(self.except)'
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
               privileges:
                 description: |-
                   privileges let the owners use features that can reach any host's traffic.
@@ -296,7 +471,7 @@ spec:
                 type: string
               through:
                 description: |-
-                  through makes the hosts and privileges count only for an object all of
+                  through makes the hosts, privileges and permits count only for an object all of
                   whose entrances are listed. One that states none does not match.
                   Certificates and DNS names are not affected, and the hosts stay reserved
                   against others everywhere.
@@ -359,6 +534,10 @@ spec:
               rule: '!has(self.paths) || size(self.paths) == 0 || (!has(self.sharing)
                 || self.sharing != ''FirstCome'') && (!has(self.hosts) || !self.hosts.exists(h,
                 h.startsWith(''*-'')))'
+            - fieldPath: .hold
+              message: needs FirstCome or a flat pattern
+              rule: '!has(self.hold) || has(self.sharing) && self.sharing == ''FirstCome''
+                || has(self.hosts) && self.hosts.exists(h, h.startsWith(''*-''))'
           status:
             default:
               observedGeneration: -1

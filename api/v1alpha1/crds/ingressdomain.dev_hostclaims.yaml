@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    ingressdomain.dev/revision: "2"
+    ingressdomain.dev/revision: "3"
   name: hostclaims.ingressdomain.dev
 spec:
   group: ingressdomain.dev
@@ -23,6 +23,10 @@ spec:
       type: string
     - jsonPath: .spec.since
       name: Since
+      type: date
+    - jsonPath: .spec.unusedSince
+      name: Unused
+      priority: 1
       type: date
     - jsonPath: .spec.renewals
       name: Renewals
@@ -71,7 +75,7 @@ spec:
                   rule: self.matches(r'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
               renewals:
                 description: |-
-                  renewals goes up each time the plugin rewrites the claim, so that the
+                  renewals goes up each time the plugin takes the claim anew, so that the
                   write changes the object and a release that is under way fails.
                 format: int64
                 type: integer
@@ -79,6 +83,17 @@ spec:
                 description: |-
                   since is when that namespace got the claim, which is later than its creation
                   if it has moved. A claim that an earlier release wrote has none.
+                format: date-time
+                type: string
+              unrouted:
+                description: |-
+                  unrouted is set if the name was taken for a certificate, listener or DNS
+                  record, and no route has kept it since. Such a claim ends when its namespace
+                  gets the Edge privilege.
+                type: boolean
+              unusedSince:
+                description: unusedSince is when the hold began. It is absent while
+                  the name is in use.
                 format: date-time
                 type: string
             required:

@@ -261,5 +261,7 @@ kinds:
   id: routegroups.zalando.org
   resource: routegroups
   version: '*'
+notOwnCreate: request.operation != "CREATE" || request.?options.?fieldManager.orValue("")
+  != "ingressdomain"
 unchanged: request.operation == "UPDATE" && object.?spec == oldObject.?spec && object.metadata.?annotations.orValue({})
   == oldObject.metadata.?annotations.orValue({})

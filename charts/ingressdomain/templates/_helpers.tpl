@@ -55,7 +55,7 @@ subjects:
 {{- end }}
 {{- $judged := list }}
 {{- range $all }}
-  {{- $enforcement := ternary "Always" (coalesce (get $entries .id | default dict).enforcement $config.otherKinds "Warn") (.alwaysEnforced | default false) }}
+  {{- $enforcement := ternary "Always" (coalesce (get $entries .id | default dict).enforcement $config.otherKinds "Deny") (.alwaysEnforced | default false) }}
   {{- if ne $enforcement "Ignore" }}{{ $judged = append $judged (set . "enforcement" $enforcement) }}{{ end }}
 {{- end }}
 {{- toJson (dict "kinds" $judged) }}

@@ -36,4 +36,7 @@ webhooks:
   {{- include "ingressdomain.hook" (merge (dict "root" $ "path" "warn-other-kinds" "failurePolicy" "Ignore" "timeout" 1) (include "ingressdomain.writes" (dict "root" $ "kinds" .) | fromJson)) }}
 {{- end }}
 {{- include "ingressdomain.hook" (dict "root" . "path" "validate-domainpolicies" "failurePolicy" "Ignore" "timeout" 5
-  "rules" (list (dict "apiGroups" (list "ingressdomain.dev") "apiVersions" (list "v1alpha1") "resources" (list "domainpolicies") "operations" (list "CREATE" "UPDATE" "DELETE")))) }}
+  "conditions" (list (dict "name" "not-its-own" "expression" $table.notOwnCreate))
+  "rules" (list
+    (dict "apiGroups" (list "ingressdomain.dev") "apiVersions" (list "v1alpha1") "resources" (list "domainpolicies") "operations" (list "CREATE" "UPDATE" "DELETE"))
+    (dict "apiGroups" (list "ingressdomain.dev") "apiVersions" (list "v1alpha1") "resources" (list "hostclaims") "operations" (list "CREATE")))) }}

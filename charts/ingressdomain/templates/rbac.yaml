@@ -22,6 +22,13 @@ rules:
   - apiGroups: [ingressdomain.dev]
     resources: [domainpolicies, domaingrants, domainexemptions]
     verbs: [get, list, watch]
+  # To adopt what already runs, and to end the adoption of a namespace that is gone.
+  - apiGroups: [ingressdomain.dev]
+    resources: [domainpolicies]
+    verbs: [create, delete]
+  - apiGroups: [ingressdomain.dev]
+    resources: [domainadoptions]
+    verbs: [get, create, update]
   - apiGroups: [ingressdomain.dev]
     resources: [domainpolicies/status, domaingrants/status]
     verbs: [update]
@@ -40,6 +47,7 @@ rules:
       - hostclaims.ingressdomain.dev
       - domainexemptions.ingressdomain.dev
       - domainreports.ingressdomain.dev
+      - domainadoptions.ingressdomain.dev
       {{- range $kinds }}{{ if .hasCRD }}
       - {{ .id }}
       {{- end }}{{ end }}
@@ -68,7 +76,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ingressdomain}
 {{ include "ingressdomain.subject" . }}
 ---
-# To publish the configuration, and to elect the replica that writes status and reports.
+# To publish the configuration, and to elect the replicas that adopt and report.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -81,9 +89,9 @@ rules:
     verbs: [get, create, patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [ingressdomain]
+    resourceNames: [ingressdomain, ingressdomain-adoption]
     verbs: [get, update]
-  # The lease is not in the chart, because Argo CD would not apply it.
+  # The leases are not in the chart, because Argo CD would not apply them.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]

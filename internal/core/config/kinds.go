@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -54,7 +53,7 @@ func (c *Configuration) EnforcementOf(kind *kinds.Kind) KindEnforcement {
 			return exception.Enforcement
 		}
 	}
-	return cmp.Or(c.OtherKinds, KindWarn)
+	return c.OtherKinds
 }
 
 // AllKinds returns the built-in kinds, Ingress first, and then the described ones.
@@ -87,7 +86,7 @@ func (c *Configuration) describeKinds() field.ErrorList {
 }
 
 func (c *Configuration) validateKinds() field.ErrorList {
-	errs := policy.OneOf(field.NewPath("otherKinds"), cmp.Or(c.OtherKinds, KindWarn), KindDeny, KindWarn, KindIgnore)
+	errs := policy.OneOf(field.NewPath("otherKinds"), c.OtherKinds, KindDeny, KindWarn, KindIgnore)
 	seen := sets.New[string]()
 	for i, entry := range c.Kinds {
 		at, resource := field.NewPath("kinds").Index(i), entry.Resource
@@ -119,4 +118,9 @@ func (c *Configuration) ModeOf(kind *kinds.Kind) v1alpha1.Enforcement {
 		return v1alpha1.EnforcementWarn
 	}
 	return c.Enforcement
+}
+
+// EnforcedKinds returns those whose violations are refused.
+func (c *Configuration) EnforcedKinds() []*kinds.Kind {
+	return slices.DeleteFunc(c.AllKinds(), func(kind *kinds.Kind) bool { return c.ModeOf(kind) != v1alpha1.EnforcementDeny })
 }

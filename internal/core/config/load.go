@@ -72,7 +72,9 @@ func (c *Configuration) setDefaults() {
 	c.Kind = cmp.Or(c.Kind, kind)
 	c.UnlistedHosts = cmp.Or(c.UnlistedHosts, policy.UnlistedFirstCome)
 	c.Enforcement = cmp.Or(c.Enforcement, v1alpha1.EnforcementDeny)
-	c.Claims.Hold = cmp.Or(c.Claims.Hold, &Duration{metav1.Duration{Duration: time.Hour}})
+	c.OtherKinds = cmp.Or(c.OtherKinds, KindDeny)
+	c.Claims.Hold = cmp.Or(c.Claims.Hold, &Duration{metav1.Duration{Duration: 7 * 24 * time.Hour}})
+	c.Claims.DeletedNamespaceHold = cmp.Or(c.Claims.DeletedNamespaceHold, c.Claims.Hold)
 	c.Claims.MaxPerNamespace = cmp.Or(c.Claims.MaxPerNamespace, ptr.To[int32](10000))
 	for i := range c.Policies {
 		c.Policies[i].Status = v1alpha1.Status{} // A copy from a cluster has one, which is no part of a configuration.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -42,5 +43,6 @@ func LoadPublished(data map[string]string) (*Configuration, error) {
 	if err := yaml.Unmarshal([]byte(data[additionsKey]), &additions); err != nil {
 		return nil, fmt.Errorf("%s: %w", additionsKey, err)
 	}
+	c.OtherKinds = cmp.Or(c.OtherKinds, KindWarn) // Only a version with that default left it out.
 	return c.complete()
 }

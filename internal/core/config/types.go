@@ -32,7 +32,7 @@ type Configuration struct {
 	UnlistedHosts policy.Unlisted `json:"unlistedHosts,omitempty"`
 	// Enforcement is Deny, the default, or Warn: never refuse, fail or mutate.
 	Enforcement v1alpha1.Enforcement `json:"enforcement,omitempty"`
-	// OtherKinds is the enforcement for every kind but Ingress. Default: Warn.
+	// OtherKinds is the enforcement for every kind but Ingress. Default: Deny.
 	OtherKinds KindEnforcement `json:"otherKinds,omitempty"`
 	// Kinds are the exceptions to OtherKinds, and the descriptions of further kinds.
 	Kinds []Kind `json:"kinds,omitempty"`
@@ -66,9 +66,9 @@ type Annotations struct {
 
 // Claims governs first-come names.
 type Claims struct {
-	// Hold is how long an unused name stays with its namespace. Default: 1h.
+	// Hold is how long an unused name stays with its namespace. Default: 168h.
 	Hold *Duration `json:"hold,omitempty"`
-	// DeletedNamespaceHold is Hold for the names of a namespace that is gone. Default: 1m.
+	// DeletedNamespaceHold is Hold for the names of a namespace that is gone. Default: Hold.
 	DeletedNamespaceHold *Duration `json:"deletedNamespaceHold,omitempty"`
 	// MaxPerNamespace roughly bounds the claims of one namespace. Default: 10000.
 	MaxPerNamespace *int32 `json:"maxPerNamespace,omitempty"`

@@ -71,7 +71,7 @@ func (c *Claims) validate(path *field.Path) field.ErrorList {
 	if hold := c.Hold.Duration.Duration; hold < MinHold {
 		errs = append(errs, field.Invalid(path.Child("hold"), hold.String(), "must be at least 1m"))
 	}
-	if hold := c.DeletedNamespaceHold; hold != nil && hold.Duration.Duration < MinHold {
+	if hold := c.DeletedNamespaceHold; hold != c.Hold && hold.Duration.Duration < MinHold {
 		errs = append(errs, field.Invalid(path.Child("deletedNamespaceHold"), hold.Duration.Duration.String(), "must be at least 1m"))
 	}
 	if *c.MaxPerNamespace < 1 {

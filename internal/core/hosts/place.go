@@ -16,6 +16,10 @@ type Place struct {
 	Pasted bool
 	// HasPaths is set for hosts that the paths of the object's scope go with.
 	HasPaths bool
+	// Ranked is set where those paths count only for permits. To a policy, the host is taken whole.
+	Ranked bool
+	// Challenge is set for a DNS record that answers an ACME challenge, and nothing else.
+	Challenge bool
 	// InTLS is set where a host gets a certificate and no traffic, which is all that
 	// wildcards: TLSOnly allows.
 	InTLS bool

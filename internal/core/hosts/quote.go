@@ -1,6 +1,11 @@
 package hosts
 
-import "strconv"
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // maxQuoted lets the longest wildcard host through whole.
 const maxQuoted = 255
@@ -18,4 +23,17 @@ func Quote(s string) string {
 		}
 	}
 	return strconv.QuoteToASCII(s)
+}
+
+// Brief returns a text that a permit can hold and a person can read, and that differs for any two
+// texts. It is s itself if that is short and plain, and otherwise its beginning and its digest.
+func Brief(s string) string {
+	const longest, kept, mark = 200, 120, "... sha256:"
+	odd := strings.IndexFunc(s, func(r rune) bool { return r < ' ' || r > '~' })
+	if odd < 0 && len(s) <= longest && !strings.Contains(s, mark) {
+		return s
+	} else if odd < 0 {
+		odd = len(s)
+	}
+	return fmt.Sprintf("%s%s%x", s[:min(odd, kept)], mark, sha256.Sum256([]byte(s)))
 }

@@ -3,9 +3,6 @@ package hosts
 import (
 	"cmp"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Scope is what an object says of the requests that its routes get. The zero Scope takes every
@@ -14,14 +11,21 @@ type Scope struct {
 	// Paths are sorted by Rule. A host that has none is taken whole.
 	Paths     []Path
 	Entrances []Entrance
+	// EntryPoints are Traefik's. With none, it takes all.
+	EntryPoints []string
+	Settings
 }
 
 // Path is one match of a host's requests.
 type Path struct {
 	Value string
 	Match Match
-	// Rule is the index of the Ingress rule that has the path, or AllRules.
+	// Rule is the index of the rule, listener or record that has the path, or AllRules.
 	Rule int32
+	// Port is zero if it states none.
+	Port int32
+	// Rank is what else tells its requests from the rest, after Brief.
+	Rank string
 }
 
 // AllRules is the Rule of a path that goes with every host in the object's rules.
@@ -43,13 +47,17 @@ const (
 	MatchLoose
 	// MatchText is a prefix of characters.
 	MatchText
-	// MatchAnywhere is a regular expression, or a setting for the whole host.
+	// MatchAnywhere is a regular expression.
 	MatchAnywhere
+	// MatchOpaque has no path that can be read. Only its Rank says what it takes.
+	MatchOpaque
+	// MatchNone is a rule with no paths.
+	MatchNone
 )
 
 // PathsOf returns the paths of a use, as those of all rules and those of its own.
 func (s Scope) PathsOf(use Use) (shared, own []Path) {
-	if !use.Place().HasPaths {
+	if at := use.Place(); !at.HasPaths && !at.Ranked {
 		return nil, nil
 	}
 	from := func(rule int32) int {
@@ -61,7 +69,8 @@ func (s Scope) PathsOf(use Use) (shared, own []Path) {
 
 // Equal reports whether two scopes are the same.
 func (s Scope) Equal(other Scope) bool {
-	return slices.Equal(s.Paths, other.Paths) && slices.Equal(s.Entrances, other.Entrances)
+	return slices.Equal(s.Paths, other.Paths) && slices.Equal(s.Entrances, other.Entrances) &&
+		slices.Equal(s.EntryPoints, other.EntryPoints) && s.Settings == other.Settings
 }
 
 // Entrance is a way by which requests reach an object.
@@ -85,35 +94,3 @@ const (
 	// EntranceAny is a grant's, whose entrances are judged when it is used.
 	EntranceAny
 )
-
-// pathScoped are the names of the annotations that affect only the paths of their own object,
-// under whichever controller's prefix. Any other may bear on the whole host: a priority, a
-// rewrite that makes nginx read all its paths as expressions, or a DNS target.
-var (
-	pathScoped = sets.New(
-		"ingress.class", "group.name", "tls-acme", "ssl-redirect", "force-ssl-redirect", "https-redirect-status-code",
-		"whitelist-source-range", "allowlist-source-range", "denylist-source-range", "allow-list", "deny-list", "whitelist", "blacklist",
-		"backend-protocol", "service-upstream", "upstream-vhost", "upstream-hash-by", "load-balance", "x-forwarded-prefix",
-		"proxy-body-size", "client-max-body-size", "client-body-buffer-size", "proxy-request-buffering", "proxy-http-version",
-		"proxy-connect-timeout", "proxy-send-timeout", "proxy-read-timeout", "connect-timeout", "read-timeout", "write-timeout",
-		"timeout-server", "timeout-check", "response-timeout", "router.tls.certresolver", "certificate-arn", "enable-cors", "enable-access-log",
-		"auth-type", "auth-secret", "auth-secret-type", "auth-realm", "auth-url", "auth-method", "auth-signin", "auth-response-headers",
-		"router.entrypoints", "router.middlewares", "router.tls", "strip-path", "preserve-host", "protocols", "plugins",
-		"target-type", "success-codes", "scheme", "listen-ports",
-	)
-	pathScopedStems = []string{"proxy-buffer", "proxy-next-upstream", "cors-", "limit-", "affinity", "session-cookie-", "canary", "healthcheck-"}
-)
-
-// HostWide returns the annotation, if there is one, that may bear on more than the paths of
-// its own object.
-func (r Reader) HostWide(annotations map[string]string) (found string) {
-	for key := range annotations {
-		name := key[strings.IndexByte(key, '/')+1:]
-		if (found == "" || key < found) && r.isForController(key) && !pathScoped.Has(name) &&
-			!strings.HasPrefix(strings.TrimPrefix(key, "acme."), certManager) &&
-			!slices.ContainsFunc(pathScopedStems, func(stem string) bool { return strings.HasPrefix(name, stem) }) {
-			found = key
-		}
-	}
-	return found
-}

@@ -103,13 +103,24 @@ func (u Use) IsHostlessRule() bool { return u.Kind == CatchAll && u.Place().Defa
 // Field returns the path of the field that the use comes from.
 func (u Use) Field() string {
 	path := u.Place().Path
-	if u.key != (unique.Handle[string]{}) {
+	if u.InAnnotation() {
 		return strings.Replace(path, "[]", "["+u.key.Value()+"]", 1)
 	}
 	for _, index := range [...]int32{u.outer, u.inner} {
 		path = strings.Replace(path, "[]", "["+strconv.Itoa(int(index))+"]", 1)
 	}
 	return path
+}
+
+// InAnnotation reports whether the use comes from one.
+func (u Use) InAnnotation() bool { return u.key != (unique.Handle[string]{}) }
+
+// Key returns the annotation that the use comes from, or else its field with no indexes.
+func (u Use) Key() string {
+	if u.InAnnotation() {
+		return u.key.Value()
+	}
+	return u.Place().Path
 }
 
 func (u Use) routes() bool { return u.Role == RoleRoute || u.Role == RoleSolver }

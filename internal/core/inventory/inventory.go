@@ -20,17 +20,16 @@ import (
 // User is an object that uses some name or wildcard, by more than a mention.
 type User struct {
 	*kinds.Object
-	// EdgeOnly is set if the Edge privilege would allow all its uses of the host.
-	EdgeOnly bool
-	routes   bool
+	// Routes is set unless the Edge privilege would allow all its uses of the host.
+	Routes bool
 }
 
 // byRank puts the objects that route a host before the rest, and the oldest first.
 func byRank(a, b User) int {
 	switch {
-	case a.routes == b.routes:
+	case a.Routes == b.Routes:
 		return cmp.Or(cmp.Compare(a.Created, b.Created), a.Compare(b.Object))
-	case a.routes:
+	case a.Routes:
 		return -1
 	default:
 		return 1
@@ -68,7 +67,7 @@ func (c Change) Names(yield func(string) bool) {
 			continue
 		}
 		for _, use := range version.Uses {
-			if use.Kind == hosts.Name && use.CanHold() && !yield(use.Value) {
+			if use.Kind == hosts.Name && (use.CanHold() || version.Grant != nil) && !yield(use.Value) {
 				return
 			}
 		}
@@ -139,7 +138,7 @@ func same(a, b *kinds.Object) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Created == b.Created && a.Shared == b.Shared && slices.Equal(a.Uses, b.Uses) && a.Scope().Equal(b.Scope()) && a.Grant.Equal(b.Grant)
+	return a.Created == b.Created && slices.Equal(a.Uses, b.Uses) && a.Scope().Equal(b.Scope()) && a.Grant.Equal(b.Grant)
 }
 
 // usersIn sums up the uses of an object by host.
@@ -147,12 +146,7 @@ func usersIn(object *kinds.Object) map[string]User {
 	users := map[string]User{}
 	for _, use := range object.Uses {
 		if use.CanHold() {
-			earlier, seen := users[use.Value]
-			users[use.Value] = User{
-				Object:   object,
-				EdgeOnly: use.PassesAtEdge() && (!seen || earlier.EdgeOnly),
-				routes:   object.Kind.RanksAsRoute(use) || earlier.routes,
-			}
+			users[use.Value] = User{object, users[use.Value].Routes || use.Role == hosts.RoleRoute}
 		}
 	}
 	return users

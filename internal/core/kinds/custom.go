@@ -77,7 +77,7 @@ func surveying(annotations *hosts.Place, versions []string, read func(*survey)) 
 
 	return func(r hosts.Reader, object, stored runtime.Object) Footprint {
 		after := surveyOf(r, object)
-		footprint := Footprint{Uses: after.uses, Widens: true, Stored: after.uses, Scope: after.scope, shared: after.shared, grant: after.grant}
+		footprint := Footprint{Uses: after.uses, Widens: true, Stored: after.uses, Scope: after.scope, grant: after.grant}
 		if stored == nil {
 			footprint.Stored = nil
 		} else if before := surveyOf(r, stored); after.widens(before) {

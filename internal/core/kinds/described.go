@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -105,6 +106,9 @@ func described(name string, fields []Field, group, plural string, versions ...st
 		for _, g := range groups {
 			s.walk(g.holder, s.object, nil, func(item any, indexes []int) { g.read(s, item, indexes) })
 		}
+		if slices.ContainsFunc(s.uses, func(use hosts.Use) bool { return use.Role == hosts.RoleRoute }) {
+			s.scope.Rank = rankOf(withoutBackends(s.object["spec"]))
+		}
 	})}
 	if len(fields) == 0 {
 		k.onlyAnnotations = annotations
@@ -114,12 +118,38 @@ func described(name string, fields []Field, group, plural string, versions ...st
 	return declare(k, group, plural, versions...)
 }
 
+// afterMatching matches the names of fields that say what happens to a request, and not which requests are taken.
+var afterMatching = regexp.MustCompile(`(?i)service|backend|upstream|action|timeout|retr[yi]|rewrite|cors|policy$|plugins|secret|^(add|remove)_`)
+
+// withoutBackends returns what may set the rank of a kind whose matches are not known.
+func withoutBackends(value any) any {
+	switch typed := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for key, inner := range typed {
+			if !afterMatching.MatchString(key) {
+				kept[key] = withoutBackends(inner)
+			}
+		}
+		return kept
+	case []any:
+		kept := make([]any, len(typed))
+		for i, inner := range typed {
+			kept[i] = withoutBackends(inner)
+		}
+		return kept
+	}
+	return value
+}
+
 // fieldGroup is the fields of the items of one list, or of the object as a whole.
 type fieldGroup struct {
 	holder path
 	fields []groupedField
 	// hostless, if set, is the place of the catch-all of an item that has none of them.
 	hostless *hosts.Place
+	// port, if set, leads from an item to the port that its catch-all takes.
+	port path
 }
 
 type groupedField struct {
@@ -146,6 +176,11 @@ func groupFields(noun string, fields []Field) []*fieldGroup {
 		}
 		groups[i].fields = append(groups[i].fields, groupedField{rest, f.Role, at})
 	}
+	// A scope tells the items of only one list apart.
+	if required := slices.DeleteFunc(slices.Clone(groups), func(g *fieldGroup) bool { return g.hostless == nil }); len(required) == 1 {
+		g, beside := required[0], required[0].fields[0].rest
+		g.hostless.Ranked, g.port = true, append(slices.Clone(beside[:len(beside)-1]), step{key: "port"})
+	}
 	return groups
 }
 
@@ -166,7 +201,20 @@ func (g *fieldGroup) read(s *survey, item any, indexes []int) {
 	}
 	if g.hostless != nil && !found {
 		s.catchAll(g.hostless, indexes...)
+		if g.port != nil {
+			s.opaquePath(append(indexes, 0)[0], portAt(g.port, item), "")
+		}
 	}
+}
+
+// portAt returns zero if there is no number at the end of p.
+func portAt(p path, from any) int64 {
+	for _, next := range p {
+		fields, _ := from.(map[string]any)
+		from = fields[next.key]
+	}
+	port, _ := from.(int64)
+	return port
 }
 
 func (s *survey) rawIfSet(at *hosts.Place, value any, indexes []int) {

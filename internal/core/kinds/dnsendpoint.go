@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
@@ -12,7 +13,8 @@ var (
 	dnsEndpoint      = custom("DNSEndpoint", RoleDNS, annotationsOf("DNSEndpoint"), readDNSEndpoint, "externaldns.k8s.io", "dnsendpoints", "v1alpha1")
 	nginxDNSEndpoint = custom("DNSEndpoint", RoleDNS, annotationsOf("DNSEndpoint"), readDNSEndpoint, "externaldns.nginx.org", "dnsendpoints", "v1")
 
-	endpointName = namesAt("DNSEndpoint", "spec.endpoints[].dnsName")
+	endpointName      = rankedAt("DNSEndpoint", "spec.endpoints[].dnsName")
+	endpointChallenge = &hosts.Place{Path: endpointName.Path, Noun: "DNSEndpoint", Ranked: true, Challenge: true}
 	// A provider's settings have the names of the annotations that they stand for.
 	endpointSettings = &hosts.Place{Path: "spec.endpoints.providerSpecific[]", Noun: "DNSEndpoint", Bearer: hosts.OnOther}
 )
@@ -32,9 +34,13 @@ type dnsEndpointSpec struct {
 func readDNSEndpoint(s *survey, spec *dnsEndpointSpec) {
 	for i, endpoint := range spec.Endpoints {
 		name := strings.TrimSpace(endpoint.DNSName)
-		s.host(endpointName, hosts.RoleDNS, name, i)
+		at, recordType := endpointName, strings.ToUpper(strings.TrimSpace(endpoint.RecordType))
+		if recordType == "TXT" && name == "_acme-challenge."+subjectOf(name) {
+			at = endpointChallenge
+		}
+		s.host(at, hosts.RoleDNS, name, i)
+		s.opaquePath(i, 0, recordType+" "+strconv.Quote(name))
 		// These two types answer for all that lies below their name.
-		recordType := strings.ToUpper(strings.TrimSpace(endpoint.RecordType))
 		if (recordType == "NS" || recordType == "DNAME") && name != "" && subjectOf(name) == name && !strings.HasPrefix(name, "*") {
 			s.host(endpointName, hosts.RoleDNS, "*."+name, i)
 		}

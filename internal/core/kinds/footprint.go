@@ -26,8 +26,7 @@ type Footprint struct {
 	// Scope is that of the object as written.
 	Scope hosts.Scope
 
-	shared bool
-	grant  *policy.Grant
+	grant *policy.Grant
 }
 
 // Reader reads footprints. The zero Reader knows the built-in annotations.
@@ -76,9 +75,6 @@ type Object struct {
 	Grant *policy.Grant
 	// Created is the creation time in Unix seconds.
 	Created int64
-	// Shared is set if the object invites the routes of other namespaces. Anyone can
-	// write that, so it earns nothing in a verdict.
-	Shared bool
 }
 
 // APIObject is an object with metadata.
@@ -95,7 +91,7 @@ func (r Reader) Digest(kind *Kind, object APIObject) *Object {
 
 // Object returns what is kept of the object once it is stored.
 func (f *Footprint) Object(kind *Kind, name types.NamespacedName, created int64) *Object {
-	object := &Object{Kind: kind, NamespacedName: name, Uses: f.Uses, Grant: f.grant, Created: created, Shared: f.shared}
+	object := &Object{Kind: kind, NamespacedName: name, Uses: f.Uses, Grant: f.grant, Created: created}
 	if !f.Scope.Equal(hosts.Scope{}) {
 		object.scope = new(f.Scope)
 	}

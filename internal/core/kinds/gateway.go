@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -33,9 +34,9 @@ type listenerPlaces struct{ hostname, protocol, kinds *hosts.Place }
 
 func listenersOf(noun string) listenerPlaces {
 	return listenerPlaces{
-		hostname: &hosts.Place{Path: "spec.listeners[].hostname", Noun: noun, AtEdge: true, CatchAll: "with no hostname", Remedy: "give the listener a hostname"},
-		protocol: &hosts.Place{Path: "spec.listeners[].protocol", Noun: noun, CatchAll: "with a protocol that takes a whole port", Remedy: "use HTTP, HTTPS or TLS"},
-		kinds: &hosts.Place{Path: "spec.listeners[].allowedRoutes.kinds", Noun: noun,
+		hostname: &hosts.Place{Path: "spec.listeners[].hostname", Noun: noun, Ranked: true, AtEdge: true, CatchAll: "with no hostname", Remedy: "give the listener a hostname"},
+		protocol: &hosts.Place{Path: "spec.listeners[].protocol", Noun: noun, Ranked: true, CatchAll: "with a protocol that takes a whole port", Remedy: "use HTTP, HTTPS or TLS"},
+		kinds: &hosts.Place{Path: "spec.listeners[].allowedRoutes.kinds", Noun: noun, Ranked: true,
 			CatchAll: "with no hostname and open to TCPRoutes", Remedy: "give the listener a hostname, or allow only TLSRoutes"},
 	}
 }
@@ -83,6 +84,7 @@ func readGateway(s *survey, spec *gatewaySpec) {
 	}
 	for i := range spec.Addresses {
 		setDefault(&spec.Addresses[i].Type, gatewayv1.IPAddressType)
+		s.via("address " + strconv.Quote(spec.Addresses[i].Value))
 		if *spec.Addresses[i].Type == gatewayv1.HostnameAddressType {
 			s.catchAll(gatewayAddress, i)
 			s.enter(hosts.EntranceUnlistable, "an address of type Hostname")
@@ -98,7 +100,6 @@ func readGateway(s *survey, spec *gatewaySpec) {
 
 	sets := &spec.AllowedListeners.Namespaces
 	setDefault(&sets.From, gatewayv1.NamespacesFromNone)
-	s.shared = s.shared || invitesOthers(*sets.From)
 	expose(s, "allowedListeners", sets)
 	expose(s, "class", spec.GatewayClassName)
 	s.enter(hosts.EntranceClass, string(spec.GatewayClassName))
@@ -134,8 +135,12 @@ func (l *listener) read(s *survey, at listenerPlaces, index int, own bool) {
 	for i := range l.AllowedRoutes.Kinds {
 		setDefault(&l.AllowedRoutes.Kinds[i].Group, gatewayv1.GroupName)
 	}
-	s.shared = s.shared || invitesOthers(*l.AllowedRoutes.Namespaces.From)
 	expose(s, "listener", l)
+	rank := string(l.Protocol)
+	if l.Protocol == gatewayv1.TLSProtocolType {
+		rank += " " + string(l.TLS.Mode)
+	}
+	s.opaquePath(index, int64(l.Port), rank)
 }
 
 // takesThePort reports whether the listener can get connections for hosts that no route
@@ -153,8 +158,4 @@ func (l *listener) terminatesForTCPRoutes() bool {
 	kinds := l.AllowedRoutes.Kinds
 	return l.Protocol == gatewayv1.TLSProtocolType && l.TLS.Mode == gatewayv1.TLSModeTerminate &&
 		(len(kinds) == 0 || slices.ContainsFunc(kinds, func(route gatewayv1.RouteGroupKind) bool { return route.Kind == "TCPRoute" }))
-}
-
-func invitesOthers(from gatewayv1.FromNamespaces) bool {
-	return from == gatewayv1.NamespacesFromAll || from == gatewayv1.NamespacesFromSelector
 }

@@ -54,15 +54,3 @@ func TestListenerUpdates(t *testing.T) {
 				", addresses: [{type: IPAddress, value: 192.0.2.1}], allowedListeners: {namespaces: {from: None}}", false, false},
 	})
 }
-
-func TestAGatewayIsSharedIfItInvitesOthers(t *testing.T) {
-	for spec, want := range map[string]bool{
-		"listeners: [" + httpListener + "]":                            false,
-		"listeners: [{allowedRoutes: {namespaces: {from: Selector}}}]": true,
-		"allowedListeners: {namespaces: {from: All}}":                  true,
-	} {
-		if got := (Reader{}).Digest(gateway, object("Gateway", spec)).Shared; got != want {
-			t.Errorf("%s: got %t", spec, got)
-		}
-	}
-}

@@ -33,8 +33,12 @@ func readGrant(s *survey, spec *v1alpha1.DomainGrantSpec) {
 	if len(errs) > 0 {
 		return
 	}
+	role := hosts.RoleRoute
+	if spec.HandOver { // It must not keep the names that it gives away.
+		role = hosts.RoleMention
+	}
 	for i, host := range spec.Hosts {
-		s.add(grantHost, useOf(hosts.RoleRoute, host), i)
+		s.add(grantHost, useOf(role, host), i)
 	}
 	s.grant, s.scope.Entrances = grant, []hosts.Entrance{{Kind: hosts.EntranceAny}}
 	var paths []string

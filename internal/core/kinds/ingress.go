@@ -16,7 +16,7 @@ import (
 // and takes every host with spec.defaultBackend.
 var (
 	ingress = declare(Kind{
-		name: "Ingress", role: RoleRoute, read: readIngress, example: &networkingv1.Ingress{}, allUsesRoute: true,
+		name: "Ingress", role: RoleRoute, read: readIngress, example: &networkingv1.Ingress{},
 	}, networkingv1.GroupName, "ingresses", "v1")
 
 	ingressRule           = &hosts.Place{Path: "spec.rules[].host", Noun: "Ingress", HasPaths: true, Defaulted: true, CatchAll: "with no host", Remedy: "use rules that each have a host"}
@@ -35,7 +35,7 @@ func IngressRule(host string) hosts.Use { return useOf(hosts.RoleRoute, host).At
 func readIngress(r hosts.Reader, object, stored runtime.Object) Footprint {
 	after := object.(*networkingv1.Ingress)
 	uses := usesOfIngress(r, after)
-	footprint := Footprint{Uses: uses, Widens: true, Scope: scopeOfIngress(r, after, uses)}
+	footprint := Footprint{Uses: uses, Widens: true, Scope: scopeOfIngress(r, after)}
 	if stored == nil {
 		return footprint
 	}
@@ -107,19 +107,20 @@ func entrancesOfIngress(ing *networkingv1.Ingress) []hosts.Entrance {
 	return entrances
 }
 
-func scopeOfIngress(r hosts.Reader, ing *networkingv1.Ingress, uses []hosts.Use) hosts.Scope {
-	scope := hosts.Scope{Entrances: entrancesOfIngress(ing)}
+func scopeOfIngress(r hosts.Reader, ing *networkingv1.Ingress) hosts.Scope {
+	paths := make([]hosts.Path, 0, 4)
 	for i, rule := range ing.Spec.Rules {
-		if !slices.ContainsFunc(pathsOf(rule), func(path networkingv1.HTTPIngressPath) bool { return len(path.Path) > 1 }) {
-			continue // It takes the whole host, as most do.
+		if len(pathsOf(rule)) == 0 {
+			paths = append(paths, hosts.Path{Match: hosts.MatchNone, Rule: int32(i)})
 		}
 		for _, path := range pathsOf(rule) {
-			if !isChallenge(path.Path) {
-				scope.Paths = append(scope.Paths, hosts.Path{Value: path.Path, Match: matchOf(path.PathType), Rule: int32(i)})
+			if !isChallenge(path.Path) || useOf(hosts.RoleRoute, rule.Host).Kind != hosts.Name {
+				paths = append(paths, hosts.Path{Value: path.Path, Match: matchOf(path.PathType), Rule: int32(i)})
 			}
 		}
 	}
-	scope.Paths = withHostWide(r, scope.Paths, uses, ing.Annotations)
+	scope := hosts.Scope{Paths: unlessWhole(paths), Entrances: entrancesOfIngress(ing)}
+	scope.Settings, scope.EntryPoints = r.SettingsOf(ing.Annotations)
 	return scope
 }
 

@@ -12,9 +12,9 @@ import (
 var (
 	istioGateway = custom("Gateway", RoleListener, annotationsOf("Gateway"), readIstioGateway, istioGroup, "gateways", istioVersions...)
 
-	serverHost = &hosts.Place{Path: "spec.servers[].hosts[]", Noun: "Gateway", AtEdge: true,
+	serverHost = &hosts.Place{Path: "spec.servers[].hosts[]", Noun: "Gateway", Ranked: true, AtEdge: true,
 		CatchAll: `with TLS that ends here for the host "*"`, Remedy: "name your own hosts"}
-	serverProtocol = &hosts.Place{Path: "spec.servers[].port.protocol", Noun: "Gateway",
+	serverProtocol = &hosts.Place{Path: "spec.servers[].port.protocol", Noun: "Gateway", Ranked: true,
 		CatchAll: "with a protocol that takes a whole port", Remedy: "use HTTP, HTTPS or TLS"}
 )
 
@@ -39,6 +39,7 @@ type istioServer struct {
 func readIstioGateway(s *survey, spec *istioGatewaySpec) {
 	// The selector reaches the pods of every namespace, so no catch-all here is the namespace's own.
 	expose(s, "selector", istioGatewaySpec{Selector: spec.Selector})
+	s.via("selector " + rankOf(spec.Selector))
 	for i, server := range spec.Servers {
 		protocol := strings.ToUpper(server.Port.Protocol)
 		if !slices.Contains([]string{"HTTP", "HTTP2", "HTTPS", "GRPC", "GRPC-WEB", "TLS"}, protocol) {
@@ -47,18 +48,18 @@ func readIstioGateway(s *survey, spec *istioGatewaySpec) {
 		// "*" gets requests only through a VirtualService, which is judged by its hosts. But
 		// once TLS has ended, a TCP route gets them whatever its hosts are.
 		endsInTCP := protocol == "TLS" && cmp.Or(server.TLS.Mode, "PASSTHROUGH") != "PASSTHROUGH"
+		s.opaquePath(i, server.Port.Number, strings.TrimSpace(protocol+" "+server.TLS.Mode))
 		entries := server.Hosts
 		server.Hosts = nil
 		exposed := exposureOf("server", server)
 		for j, entry := range entries {
-			from, host, limited := strings.Cut(entry, "/")
+			_, host, limited := strings.Cut(entry, "/")
 			if !limited {
-				from, host = "", entry
+				host = entry
 			}
 			if host != "*" || endsInTCP {
 				s.host(serverHost, unlessInCluster(host, hosts.RoleListener), host, i, j)
 			}
-			s.shared = s.shared || limited && from != "." && from != s.namespace || !limited && strings.HasPrefix(host, "*")
 			exposed.part = "host " + entry
 			s.exposures = append(s.exposures, exposed)
 		}

@@ -39,8 +39,6 @@ type Kind struct {
 	// example is an empty object of a kind that is read as a Go type. The others have
 	// none, and are read as unstructured.
 	example runtime.Object
-	// allUsesRoute makes every use rank as a route in a contest for a name.
-	allUsesRoute bool
 }
 
 // readFunc gives the footprint of writing object over stored, which is nil for a create.
@@ -90,7 +88,7 @@ func (k *Kind) Typed() bool { return k.example != nil }
 // whether it is served, and only its name, annotations and spec can name a host.
 func (k *Kind) HasCRD() bool { return k.hasCRD }
 
-// RanksAsRoute reports whether a use is among those that hold a name ahead of the rest.
-func (k *Kind) RanksAsRoute(use hosts.Use) bool {
-	return k.allUsesRoute || use.Role == hosts.RoleRoute
+// GroupKind is what a permit calls the kind.
+func (k *Kind) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: k.resource.Group, Kind: k.name}
 }

@@ -50,6 +50,13 @@ func namesAt(noun, path string) *hosts.Place {
 	return &hosts.Place{Path: path, Noun: noun, CatchAll: `with a host that is "*" or empty`, Remedy: "name your own hosts"}
 }
 
+// rankedAt is namesAt for a field that has paths in the scope.
+func rankedAt(noun, path string) *hosts.Place {
+	at := namesAt(noun, path)
+	at.Ranked = true
+	return at
+}
+
 // certifiedAt is namesAt for the names of a certificate.
 func certifiedAt(noun, path string) *hosts.Place {
 	at := namesAt(noun, path)

@@ -11,8 +11,8 @@ import (
 var (
 	openShiftRoute = withoutCRD(custom("Route", RoleRoute, annotationsOf("Route"), readOpenShiftRoute, "route.openshift.io", "routes", "v1"))
 
-	openShiftHost      = namesAt("Route", "spec.host")
-	openShiftWildcard  = namesAt("Route", "spec.wildcardPolicy")
+	openShiftHost      = rankedAt("Route", "spec.host")
+	openShiftWildcard  = rankedAt("Route", "spec.wildcardPolicy")
 	openShiftSubdomain = &hosts.Place{Path: "spec.subdomain", Noun: "Route",
 		CatchAll: "with a subdomain of whichever router takes it", Remedy: "set spec.host"}
 	openShiftAdmitted = namesAt("Route", "status.ingress[].host")
@@ -40,6 +40,8 @@ func readOpenShiftRoute(s *survey, spec *openShiftRouteSpec) {
 	}
 	expose(s, "path", spec.Path)
 	expose(s, "tls", spec.TLS)
+	s.scope.Paths = unlessWhole([]hosts.Path{{Value: spec.Path, Rule: hosts.AllRules}})
+	s.via(spec.TLS.Termination)
 
 	// external-dns publishes these, and a project's administrator can write them.
 	s.walkText(admittedHosts, s.object, nil, func(host string, indexes []int) {

@@ -3,7 +3,6 @@ package kinds
 import (
 	"fmt"
 	"iter"
-	"slices"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -22,7 +21,7 @@ var (
 	udpRoute  = custom("UDPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "udproutes", "v1", "v1alpha2")
 
 	routeHostname    = &hosts.Place{Path: "spec.hostnames[]", Noun: "route", AtEdge: true, HasPaths: true}
-	routeNoHostnames = &hosts.Place{Path: "spec.hostnames", Noun: "route", CatchAll: "with no hostnames", Remedy: "add hostnames"}
+	routeNoHostnames = &hosts.Place{Path: "spec.hostnames", Noun: "route", Ranked: true, CatchAll: "with no hostnames", Remedy: "add hostnames"}
 	routeMatches     = &hosts.Place{Path: "spec.rules[].matches", Noun: "route", Pasted: true}
 	routeAnnotations = &hosts.Place{Path: "metadata.annotations[]", Noun: "route", Bearer: hosts.OnRouting}
 )
@@ -73,6 +72,7 @@ func readHTTPRoute(s *survey, spec *routeSpec[gatewayv1.HTTPRouteMatch]) {
 	}
 	if len(spec.Rules) == 0 {
 		expose(s, "rules", "none") // With no path to confine it, it has the whole host.
+		s.scope.Paths = []hosts.Path{{Match: hosts.MatchNone, Rule: hosts.AllRules}}
 	}
 	var raw rawMatches
 	solves := len(spec.Rules) > 0
@@ -91,33 +91,30 @@ func readHTTPRoute(s *survey, spec *routeSpec[gatewayv1.HTTPRouteMatch]) {
 		}
 		match.Path = &path
 		expose(s, "match", match)
-		if *path.Type != gatewayv1.PathMatchExact || !isChallenge(*path.Value) {
-			solves = false
-			s.scope.Paths = append(s.scope.Paths, hosts.Path{Value: *path.Value, Match: reachOf(match), Rule: hosts.AllRules})
+		challenge := *path.Type == gatewayv1.PathMatchExact && isChallenge(*path.Value)
+		if solves = solves && challenge; !challenge || len(spec.Hostnames) == 0 {
+			s.scope.Paths = append(s.scope.Paths, pathOf(match))
 		}
 	}
-	if !slices.ContainsFunc(s.scope.Paths, func(path hosts.Path) bool { return path.Value != "/" }) {
-		s.scope.Paths = nil // It takes the whole host, as most do.
-	}
+	s.scope.Paths = unlessWhole(s.scope.Paths)
 	role := hosts.RoleRoute
 	if solves {
 		role = hosts.RoleSolver
 	}
 	spec.readHostnames(s, role, raw)
-	s.scope.Paths = withHostWide(s.reader, s.scope.Paths, s.uses, s.annotations)
 }
 
-func reachOf(match gatewayv1.HTTPRouteMatch) hosts.Match {
-	switch {
-	case *match.Path.Type == gatewayv1.PathMatchExact:
-		return hosts.MatchExact
-	case *match.Path.Type != gatewayv1.PathMatchPathPrefix:
-		return hosts.MatchAnywhere
-	case match.Method != nil || len(match.Headers)+len(match.QueryParams) > 0:
-		return hosts.MatchConditional
-	default:
-		return hosts.MatchElements
+func pathOf(match gatewayv1.HTTPRouteMatch) hosts.Path {
+	path := hosts.Path{Value: *match.Path.Value, Rule: hosts.AllRules}
+	if match.Method != nil || len(match.Headers)+len(match.QueryParams) > 0 {
+		path.Match, path.Rank = hosts.MatchConditional, rankOf(gatewayv1.HTTPRouteMatch{Method: match.Method, Headers: match.Headers, QueryParams: match.QueryParams})
 	}
+	if *match.Path.Type == gatewayv1.PathMatchExact {
+		path.Match = hosts.MatchExact
+	} else if *match.Path.Type != gatewayv1.PathMatchPathPrefix {
+		path.Match = hosts.MatchAnywhere
+	}
+	return path
 }
 
 func readGRPCRoute(s *survey, spec *routeSpec[gatewayv1.GRPCRouteMatch]) {
@@ -132,17 +129,22 @@ func readGRPCRoute(s *survey, spec *routeSpec[gatewayv1.GRPCRouteMatch]) {
 			raw.check(rule, escapes, string(header.Name), header.Value)
 		}
 		expose(s, "match", match)
+		s.opaquePath(hosts.AllRules, 0, rankOf(match))
 	}
 	spec.readHostnames(s, hosts.RoleRoute, raw)
 }
 
-func readTLSRoute(s *survey, spec *routeSpec[struct{}]) { spec.readHostnames(s, hosts.RoleRoute, nil) }
+func readTLSRoute(s *survey, spec *routeSpec[struct{}]) {
+	s.opaquePath(hosts.AllRules, 0, "")
+	spec.readHostnames(s, hosts.RoleRoute, nil)
+}
 
 // readPortRoute finds no use, since a TCPRoute or UDPRoute takes a port and not a name.
 // Its parents still say where the DNS records of its annotations point.
 func readPortRoute(s *survey, spec *routeSpec[struct{}]) { spec.readParents(s) }
 
 func (spec *routeSpec[M]) readHostnames(s *survey, role hosts.Role, raw rawMatches) {
+	s.scope.Settings, _ = s.reader.SettingsOf(s.annotations)
 	attached, own := spec.readParents(s)
 	if !attached {
 		return
@@ -175,6 +177,7 @@ func (spec *routeSpec[M]) readParents(s *survey) (attached, own bool) {
 		found := p.exposure()
 		if ref.SectionName != nil || ref.Port != nil {
 			found.part = fmt.Sprintf("%q:%d", ptr.Deref(ref.SectionName, ""), ptr.Deref(ref.Port, 0))
+			s.via("listener " + found.part + " of " + p.name)
 		}
 		s.exposures = append(s.exposures, found)
 	}
@@ -205,6 +208,7 @@ func (s *survey) enterBy(p parent) {
 		s.enter(hosts.EntranceGateway, p.namespace+"/"+p.name)
 	} else {
 		s.enter(hosts.EntranceUnlistable, "a parent that is not a Gateway")
+		s.via(p.kind + " " + p.namespace + "/" + p.name)
 	}
 }
 

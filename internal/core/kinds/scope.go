@@ -2,6 +2,8 @@ package kinds
 
 import (
 	"cmp"
+	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,15 +15,33 @@ import (
 
 const classAnnotation = "kubernetes.io/ingress.class"
 
-// withHostWide adds the annotation that undoes the confinement of an object to its paths.
-func withHostWide(r hosts.Reader, paths []hosts.Path, uses []hosts.Use, annotations map[string]string) []hosts.Path {
-	if len(paths) == 0 && !slices.ContainsFunc(uses, func(use hosts.Use) bool { return use.Role == hosts.RoleSolver }) {
-		return nil
+// unlessWhole returns no paths if each takes its whole host, as most do.
+func unlessWhole(paths []hosts.Path) []hosts.Path {
+	if slices.ContainsFunc(paths, func(p hosts.Path) bool {
+		return len(p.Value) > 1 || p.Rank != "" || p.Match != hosts.MatchElements && p.Match != hosts.MatchLoose && p.Match != hosts.MatchText
+	}) {
+		return slices.Clone(paths)
 	}
-	if key := r.HostWide(annotations); key != "" {
-		return slices.Insert(paths, 0, hosts.Path{Value: key, Match: hosts.MatchAnywhere, Rule: hosts.AllRules})
+	return nil
+}
+
+// rankOf describes the conditions of a match for a permit.
+func rankOf[T any](conditions T) string {
+	text, _ := json.Marshal(conditions) // It was decoded from JSON.
+	return hosts.Brief(string(text))
+}
+
+// opaquePath notes a rule, listener or record that has no path.
+func (s *survey) opaquePath(index int, port int64, rank string) {
+	if port < 0 || port > math.MaxUint16 {
+		port = 0
 	}
-	return paths
+	s.scope.Paths = append(s.scope.Paths, hosts.Path{Match: hosts.MatchOpaque, Rule: int32(index), Port: int32(port), Rank: hosts.Brief(rank)})
+}
+
+// via adds something that picks a part of the entrances.
+func (s *survey) via(part string) {
+	s.scope.Via = hosts.Brief(strings.TrimSpace(s.scope.Via + " " + part))
 }
 
 // classesOf returns every class that an object names, since controllers differ on which wins.

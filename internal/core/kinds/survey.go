@@ -26,7 +26,6 @@ type survey struct {
 	exposures []exposure
 	scope     hosts.Scope
 	grant     *policy.Grant
-	shared    bool
 	// flawed is set if some of the object could not be read.
 	flawed bool
 	// opaque is set if its exposures are unknown, so that any change of its spec widens.

@@ -3,6 +3,8 @@ package kinds
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"regexp"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
@@ -33,7 +35,7 @@ type traefikPlaces struct {
 
 func traefikPlacesOf(noun, matcher string, noRoutes *hosts.Place) traefikPlaces {
 	return traefikPlaces{
-		match: &hosts.Place{Path: "spec.routes[].match", Noun: noun,
+		match: &hosts.Place{Path: "spec.routes[].match", Noun: noun, Ranked: true,
 			CatchAll: "with a rule that can match without a host of its own", Remedy: "join every alternative by && to a " + matcher + " with a name"},
 		main:     certifiedAt(noun, "spec.tls.domains[].main"),
 		sans:     certifiedAt(noun, "spec.tls.domains[].sans[]"),
@@ -66,6 +68,24 @@ type traefikRoute struct {
 	Middlewares []traefikRef `json:"middlewares,omitempty"`
 }
 
+// plainRule matches the rules that Traefik makes of an Ingress. It ranks rules by their length, so any
+// other spelling can outrank a longer path.
+var plainRule = regexp.MustCompile("^(?:Host\\(`[^`]+`\\)|(?:Host\\(`[^`]+`\\) && )?(Path|PathPrefix)\\(`([^`]+)`\\))$")
+
+func (r *traefikRoute) path(index int) hosts.Path {
+	path := hosts.Path{Match: hosts.MatchLoose, Rule: int32(index)}
+	if parts := plainRule.FindStringSubmatch(r.Match); parts == nil || r.Syntax != "" {
+		path.Match, path.Rank = hosts.MatchOpaque, r.Match+r.Syntax
+	} else if path.Value = parts[2]; parts[1] == "Path" {
+		path.Match = hosts.MatchExact
+	}
+	if r.Priority != 0 {
+		path.Rank = fmt.Sprintf("priority %d %s", r.Priority, path.Rank)
+	}
+	path.Rank = hosts.Brief(path.Rank)
+	return path
+}
+
 type traefikRef struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
@@ -78,6 +98,7 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 		parent.Namespace = cmp.Or(parent.Namespace, s.namespace)
 		bounded = bounded && parent.Namespace == s.namespace
 		expose(s, "parent", parent)
+		s.via("parent " + rankOf(parent))
 	}
 	if len(spec.ParentRefs) == 0 {
 		expose(s, "root", true)
@@ -88,10 +109,13 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 	for i, route := range spec.Routes {
 		at.readRule(s, route.Match, bounded, i)
 		expose(s, "route", route)
+		s.scope.Paths = append(s.scope.Paths, route.path(i))
 	}
+	s.scope.Paths, s.scope.EntryPoints = unlessWhole(s.scope.Paths), spec.EntryPoints
 
 	s.exposeSome("entryPoints", spec.EntryPoints)
 	if spec.TLS != nil {
+		s.via("tls")
 		for i, domain := range spec.TLS.Domains {
 			s.host(at.main, hosts.RoleCertificate, domain.Main, i)
 			for j, name := range domain.SANs {

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +15,9 @@ import (
 var (
 	virtualService = custom("VirtualService", RoleRoute, annotationsOf("VirtualService"), readVirtualService, istioGroup, "virtualservices", istioVersions...)
 
-	routedHost = namesAt("VirtualService", "spec.hosts[]")
-	routedSNI  = namesAt("VirtualService", "spec.tls[].match[].sniHosts")
-	routedTCP  = &hosts.Place{Path: "spec.tcp", Noun: "VirtualService",
+	routedHost = rankedAt("VirtualService", "spec.hosts[]")
+	routedSNI  = rankedAt("VirtualService", "spec.tls[].match[].sniHosts")
+	routedTCP  = &hosts.Place{Path: "spec.tcp", Noun: "VirtualService", Ranked: true,
 		CatchAll: "with a TCP route on another namespace's gateway", Remedy: "use an HTTP or TLS route"}
 	meshHost = inMesh("VirtualService")
 )
@@ -37,6 +38,12 @@ type istioRoute struct {
 type istioMatch struct {
 	Gateways []string `json:"gateways"`
 	SNIHosts []string `json:"sniHosts"`
+	Port     int32    `json:"port"`
+	URI      struct {
+		Exact  string `json:"exact"`
+		Prefix string `json:"prefix"`
+	} `json:"uri"`
+	IgnoreURICase bool `json:"ignoreUriCase"`
 	// whole has every condition, since the removal of any widens.
 	whole string
 }
@@ -47,9 +54,30 @@ func (m *istioMatch) UnmarshalJSON(data []byte) error {
 	return kjson.UnmarshalCaseSensitivePreserveInts(data, (*fields)(m))
 }
 
+// onlyURI matches the JSON of a match that has no condition but a path. Its keys are sorted.
+var onlyURI = regexp.MustCompile(`^\{("name":"[^"\\]*",)?"uri":\{"\w+":"[^"\\]*"\}\}$`)
+
+func (m *istioMatch) path(protocol string) hosts.Path {
+	path := hosts.Path{Value: m.URI.Prefix, Match: hosts.MatchText, Rule: hosts.AllRules, Port: m.Port}
+	switch {
+	case protocol != "http" || m.IgnoreURICase || m.whole != "" && m.URI.Exact+m.URI.Prefix == "":
+		path.Value, path.Match = "", hosts.MatchOpaque
+	case m.URI.Exact != "":
+		path.Value, path.Match = m.URI.Exact, hosts.MatchExact
+	}
+	if path.Match == hosts.MatchOpaque || m.whole != "" && !onlyURI.MatchString(m.whole) {
+		path.Rank = hosts.Brief(strings.TrimSpace(protocol + " " + m.whole))
+	}
+	return path
+}
+
 func readVirtualService(s *survey, spec *virtualServiceSpec) {
 	s.exposeSome("exportTo", spec.ExportTo)
 	gateways := spec.readGateways(s)
+	s.scope.Priority = true // Istio takes the first route that matches, and not the longest.
+	if len(s.scope.Paths) == 0 {
+		s.scope.Paths = []hosts.Path{{Match: hosts.MatchNone, Rule: hosts.AllRules}}
+	}
 	onGateway := len(gateways) > 0
 	for _, gateway := range gateways {
 		if s.isOwnIstioGateway(gateway) {
@@ -94,12 +122,17 @@ func (spec *virtualServiceSpec) readGateways(s *survey) []string {
 		gateways.Insert("mesh")
 	}
 	s.exposeSome("gateways", gateways.UnsortedList())
-	for protocol, routes := range map[string][]istioRoute{"http": spec.HTTP, "tls": spec.TLS, "tcp": spec.TCP} {
+	for i, routes := range [...][]istioRoute{spec.HTTP, spec.TLS, spec.TCP} {
+		protocol := [...]string{"http", "tls", "tcp"}[i]
 		for _, route := range routes {
 			var matches []string
+			if len(route.Match) == 0 {
+				s.scope.Paths = append(s.scope.Paths, new(istioMatch).path(protocol))
+			}
 			for _, match := range route.Match {
 				gateways.Insert(match.Gateways...)
 				matches = append(matches, match.whole)
+				s.scope.Paths = append(s.scope.Paths, match.path(protocol))
 			}
 			s.exposeSome(protocol, matches)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -48,6 +49,9 @@ type Policy struct {
 	paths       []prefix                 // With none, it is "/".
 	through     sets.Set[hosts.Entrance] // Nil for any.
 	contact     string
+	permits     map[permitKey][]permit
+	hold        time.Duration // Zero if it sets none.
+	adopted     bool
 	firstCome   bool
 	tier        tier
 	drafted     bool
@@ -107,6 +111,10 @@ func (p *Policy) compileRights(spec *v1alpha1.DomainPolicySpec) error {
 	p.privileges = slices.Clone(spec.Privileges)
 	p.wildcards = cmp.Or(spec.Wildcards, v1alpha1.WildcardsExclusive)
 	p.defaultHost, p.contact = spec.DefaultHost, spec.Contact
+	p.permits, p.adopted = compilePermits(spec.Permits), spec.Adopted
+	if spec.Hold != nil {
+		p.hold = spec.Hold.Duration
+	}
 	if spec.Through != nil {
 		p.through = compileEntrances(spec.Through)
 	}

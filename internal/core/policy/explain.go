@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
@@ -54,6 +55,23 @@ func (v View) Contact(name string) string {
 		return v.firstPool(m).contact
 	}
 	return ""
+}
+
+// Hold returns how long the pool of a name keeps it unused. It is zero unless each of its policies says.
+func (v View) Hold(name string) (hold time.Duration) {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	m, governed := v.governing(name, nil)
+	if governed {
+		v.each(m, func(p *Policy) {
+			governed = governed && (p.hold > 0 || !p.firstCome)
+			hold = max(hold, p.hold)
+		})
+	}
+	if !governed {
+		return 0
+	}
+	return hold
 }
 
 // Governor returns the policy that decides on a path of a name or wildcard for a namespace, and

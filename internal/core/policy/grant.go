@@ -21,7 +21,8 @@ const (
 // immutable.
 type Grant struct {
 	audience
-	paths []prefix
+	paths    []prefix
+	handOver bool
 }
 
 // CompileGrant applies the rules of the CRD schema, and returns nil with any error.
@@ -36,6 +37,9 @@ func CompileGrant(spec *v1alpha1.DomainGrantSpec, path *field.Path) (*Grant, fie
 	if len(spec.Hosts)*len(spec.Paths) > maxGrantItems {
 		errs = append(errs, field.Forbidden(path.Child("paths"), "the number of hosts times the number of paths may be at most 100"))
 	}
+	if spec.HandOver && len(spec.Paths) > 0 {
+		errs = append(errs, field.Forbidden(path.Child("paths"), "cannot be combined with handOver, which passes whole names"))
+	}
 	if len(spec.Hosts) == 0 {
 		errs = append(errs, field.Required(path.Child("hosts"), "list the hosts to lend"))
 	}
@@ -45,11 +49,22 @@ func CompileGrant(spec *v1alpha1.DomainGrantSpec, path *field.Path) (*Grant, fie
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	return &Grant{compileAudience(spec.Namespaces, spec.NamespaceSelector), compilePrefixes(spec.Paths)}, nil
+	return &Grant{compileAudience(spec.Namespaces, spec.NamespaceSelector), compilePrefixes(spec.Paths), spec.HandOver}, nil
 }
 
 // Equal reports whether two grants, of which either may be nil, are the same.
 func (g *Grant) Equal(other *Grant) bool { return g == other || reflect.DeepEqual(g, other) }
+
+// HandsOver reports whether the grant passes on the names that its namespace no longer uses.
+func (g *Grant) HandsOver() bool { return g.handOver }
+
+// LendsTo is Names, except that a grant which hands over lends nothing by its selector.
+func (g *Grant) LendsTo(namespace Namespace) (lends, usedLabels bool) {
+	if g.handOver {
+		return slices.Contains(g.namespaces, namespace.Name), false
+	}
+	return g.Names(namespace)
+}
 
 // Paths returns the prefixes that are lent, or none for the whole host.
 func (g *Grant) Paths() []string {

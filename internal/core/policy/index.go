@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -36,6 +37,7 @@ type contents struct {
 	stored       map[string]*Policy
 	count        [tiers]int
 	privileged   map[v1alpha1.Privilege]*roster
+	permits      map[permitKey]*roster
 	defaultHosts roster
 }
 
@@ -72,7 +74,7 @@ func (x *Index) Delete(name string) {
 
 // Replace swaps all stored policies in one step. Lookups do not wait while it builds.
 func (x *Index) Replace(policies []*Policy) {
-	next := contents{stored: make(map[string]*Policy, len(policies)), privileged: map[v1alpha1.Privilege]*roster{}}
+	next := contents{stored: make(map[string]*Policy, len(policies)), privileged: map[v1alpha1.Privilege]*roster{}, permits: map[permitKey]*roster{}}
 	for _, privilege := range privileges {
 		next.privileged[privilege] = &roster{}
 	}
@@ -121,6 +123,10 @@ func (x *contents) link(p *Policy) {
 	for _, privilege := range p.privileges {
 		x.privileged[privilege].add(p)
 	}
+	for key := range p.permits {
+		x.permits[key] = cmp.Or(x.permits[key], &roster{})
+		x.permits[key].add(p)
+	}
 	if p.defaultHost != "" {
 		x.defaultHosts.add(p)
 	}
@@ -136,6 +142,11 @@ func (x *contents) unlink(p *Policy) {
 	}
 	for _, privilege := range p.privileges {
 		x.privileged[privilege].remove(p)
+	}
+	for key := range p.permits {
+		if x.permits[key].remove(p); x.permits[key].empty() {
+			delete(x.permits, key)
+		}
 	}
 	if p.defaultHost != "" {
 		x.defaultHosts.remove(p)

@@ -25,6 +25,8 @@ type Verdict struct {
 	FirstCome []hosts.Use
 	// UsedLabels is set if other namespace labels might have changed the verdict.
 	UsedLabels bool
+	// UsedPermitLabels is the same for what View.Permit has done.
+	UsedPermitLabels bool
 }
 
 // Judge is JudgeWithin for an object that has the zero scope.
@@ -117,10 +119,12 @@ type finding struct {
 	reason Reason
 	policy *Policy
 	detail string
+	// byPool is set if a wildcard is refused by the pool that governs it.
+	byPool bool
 }
 
 func (s *subject) violation(f finding, use hosts.Use) Violation {
-	violation := Violation{Reason: f.reason, Use: use, Detail: f.detail}
+	violation := Violation{Reason: f.reason, Use: use, Detail: f.detail, byPool: f.byPool}
 	if f.policy != nil {
 		violation.Policy, violation.Contact = f.policy.ref, f.policy.contact
 	}

@@ -108,14 +108,25 @@ func (d *division) governing(p prefix) (prefix, share, bool) {
 	}
 }
 
+const takesAll = "it takes the whole host"
+
 // confine holds a use to the paths of a namespace that has some share.
 func (d *division) confine(use hosts.Use, scope *hosts.Scope) finding {
-	shared, own := scope.PathsOf(use)
+	var shared, own []hosts.Path
+	var hostWide string
+	if use.Place().HasPaths {
+		shared, own = scope.PathsOf(use)
+		hostWide = scope.HostWide
+	}
 	switch {
-	case use.Role == hosts.RoleCertificate || use.InTLS() || use.Role == hosts.RoleSolver && len(shared) == 0:
+	case use.Role == hosts.RoleCertificate || use.InTLS():
 		return finding{}
-	case len(shared)+len(own) == 0:
-		return d.require(root, needsEntrance(use), "it takes the whole host")
+	case len(shared)+len(own) == 0 && use.Role != hosts.RoleSolver:
+		return d.require(root, needsEntrance(use), takesAll)
+	case hostWide != "":
+		if found := d.confinePath(hosts.Path{Value: hostWide, Match: hosts.MatchAnywhere}); found.reason != "" {
+			return found
+		}
 	}
 	for _, paths := range [...][]hosts.Path{shared, own} {
 		for _, p := range paths {
@@ -129,6 +140,9 @@ func (d *division) confine(use hosts.Use, scope *hosts.Scope) finding {
 
 func (d *division) confinePath(p hosts.Path) finding {
 	text, match := p.Value, p.Match
+	if match == hosts.MatchOpaque || match == hosts.MatchNone {
+		return d.require(root, true, takesAll)
+	}
 	if folder, glob := strings.CutSuffix(text, "/*"); glob && match == hosts.MatchText {
 		text, match = folder, hosts.MatchLoose // That is how GKE and ALB spell a prefix.
 	}
@@ -186,5 +200,5 @@ func (d *division) require(p prefix, byEntrance bool, detail string) finding {
 }
 
 func (d *division) refuse(at prefix, detail string) finding {
-	return finding{ReasonPathNotOwned, d.shares[at].policy, detail}
+	return finding{reason: ReasonPathNotOwned, policy: d.shares[at].policy, detail: detail}
 }

@@ -28,7 +28,7 @@ func (x *Index) Reach(p *Policy) *Reach {
 	for _, version := range []*Policy{old, p} {
 		if version != nil {
 			reach.everywhere = reach.everywhere || slices.Contains(version.privileges, v1alpha1.PrivilegeEdge)
-			for _, pat := range version.allPatterns() {
+			for _, pat := range slices.Concat(version.allPatterns(), version.permitPatterns()) {
 				reach.root.add(pat, marker)
 				ending := string(pat[strings.LastIndexAny(string(pat), "*}")+1:])
 				reach.endings = append(reach.endings, sketchDomains(strings.TrimPrefix(ending, ".")))
@@ -36,6 +36,18 @@ func (x *Index) Reach(p *Policy) *Reach {
 		}
 	}
 	return reach
+}
+
+// permitPatterns returns patterns for the names that the permits of a policy bear on.
+func (p *Policy) permitPatterns() (patterns []pattern) {
+	for key := range p.permits {
+		if key.below {
+			patterns = append(patterns, pattern("*."+key.host))
+		} else if key.host != "" {
+			patterns = append(patterns, pattern(key.host), pattern(strings.TrimPrefix(key.host, "*.")))
+		}
+	}
+	return patterns
 }
 
 // Touches errs toward yes: only a name that no pattern matches is out of reach.

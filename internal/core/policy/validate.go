@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +41,7 @@ func Validate(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList
 	})
 	errs = append(errs, validateSet(spec.Namespaces, maxListItems, path.Child("namespaces"), validateNamespace)...)
 	errs = append(errs, validateSelector(spec.NamespaceSelector, maxSelectorTerms, maxListItems, path.Child("namespaceSelector"))...)
-	errs = append(errs, validateNarrowing(spec, path)...)
+	errs = slices.Concat(errs, validateNarrowing(spec, path), validatePermits(spec.Permits, path.Child("permits")))
 	errs = append(errs, validateSet(spec.Privileges, maxListItems, path.Child("privileges"), func(privilege v1alpha1.Privilege, at *field.Path) field.ErrorList {
 		return OneOf(at, privilege, privileges...)
 	})...)
@@ -63,7 +64,11 @@ func Validate(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList
 
 func validateNarrowing(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList {
 	errs := validateSet(spec.Paths, maxScopeItems, path.Child("paths"), validatePrefix)
-	if len(spec.Paths) > 0 && (spec.Sharing == v1alpha1.SharingFirstCome || slices.ContainsFunc(spec.Hosts, func(host string) bool { return strings.HasPrefix(host, "*-") })) {
+	isPool := spec.Sharing == v1alpha1.SharingFirstCome || slices.ContainsFunc(spec.Hosts, func(host string) bool { return strings.HasPrefix(host, "*-") })
+	if spec.Hold != nil && (!isPool || spec.Hold.Duration < time.Minute) {
+		errs = append(errs, field.Invalid(path.Child("hold"), spec.Hold.Duration.String(), "must be at least 1m, and needs FirstCome or a flat pattern"))
+	}
+	if len(spec.Paths) > 0 && isPool {
 		errs = append(errs, field.Forbidden(path.Child("paths"), "cannot be combined with FirstCome or a flat pattern"))
 	}
 	if utf8.RuneCountInString(spec.Contact) > maxContactLength {

@@ -30,6 +30,7 @@ const (
 	ReasonTooManyNewClaims        Reason = "TooManyNewClaims"
 	ReasonClaimQuotaExceeded      Reason = "ClaimQuotaExceeded"
 	ReasonPathNotOwned            Reason = "PathNotOwned"
+	ReasonPathAdopted             Reason = "PathAdopted"
 	ReasonEntranceForbidden       Reason = "EntranceForbidden"
 	ReasonTooManyGrants           Reason = "TooManyGrants"
 	ReasonObjectUnreadable        Reason = "ObjectUnreadable"
@@ -40,8 +41,8 @@ func Reasons() []Reason {
 	return []Reason{
 		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
 		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
-		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonEntranceForbidden,
-		ReasonTooManyGrants, ReasonObjectUnreadable,
+		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
+		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonObjectUnreadable,
 	}
 }
 
@@ -69,7 +70,26 @@ type Violation struct {
 	Detail string
 	// Contact is that of the policy in the way, as it was written. Anyone may see it.
 	Contact string
+	byPool  bool
 }
+
+// Permissible reports whether a permit could end the violation.
+func (v Violation) Permissible() bool {
+	return !v.Reason.IsLimit() && v.Reason != ReasonObjectUnreadable && v.Use.Place().Noun != grantNoun
+}
+
+// Adoptable reports whether an adopted permit could, which never stands against the policy that
+// governs a host.
+func (v Violation) Adoptable() bool {
+	switch v.Reason {
+	case ReasonHostUnlisted, ReasonHostClaimed, ReasonWildcardUnlisted, ReasonWildcardOverlaps, ReasonPathAdopted:
+		return v.Permissible() && !v.byPool
+	default:
+		return v.Permissible() && !v.Use.IsHost()
+	}
+}
+
+const grantNoun = "DomainGrant"
 
 // String is the field, the reason and the message, on one line.
 func (v Violation) String() string {
@@ -108,7 +128,7 @@ func (v Violation) explain() (problem, remedy string) {
 	const ask = "ask a cluster administrator "
 	at := v.Use.Place()
 	borrow := " ask its owner for a DomainGrant,"
-	if at.Noun == "DomainGrant" { // What is lent cannot be lent on.
+	if at.Noun == grantNoun { // What is lent cannot be lent on.
 		borrow = ""
 	}
 	switch v.Reason {
@@ -156,6 +176,8 @@ func (v Violation) explain() (problem, remedy string) {
 		return fmt.Sprintf("is past the limit of %d first-come names in one namespace", v.Limit), "stop using some, or " + ask + "for a DomainPolicy that grants them"
 	case ReasonPathNotOwned:
 		return "is shared by path, and this namespace has only some of it", "keep to plain prefixes of your own, or ask the path's owner for a DomainGrant"
+	case ReasonPathAdopted:
+		return "is shared, and this could take requests that go to another namespace", "keep to plain paths whose requests are yours, or " + ask + "to give the host an owner with a DomainPolicy"
 	case ReasonEntranceForbidden:
 		problem = "is this namespace's"
 		if !v.Use.IsHost() {
@@ -179,6 +201,10 @@ func (v Violation) explainClaim() string {
 	if v.FreesIn == 0 {
 		return "is held by " + holder
 	}
-	wait := max(v.FreesIn.Round(time.Minute), time.Minute)
-	return fmt.Sprintf("is held by %s but unused, and frees in about %s", holder, strings.TrimSuffix(wait.String(), "0s"))
+	const day = 24 * time.Hour
+	wait := strings.TrimSuffix(max(v.FreesIn.Round(time.Minute), time.Minute).String(), "0s")
+	if v.FreesIn >= 2*day {
+		wait = fmt.Sprintf("%d days", v.FreesIn.Round(day)/day)
+	}
+	return fmt.Sprintf("is held by %s but unused, and frees in about %s", holder, wait)
 }

@@ -62,7 +62,7 @@ func (s *subject) judgeNewWildcard(use wildcardUse) finding {
 	case ifExclusive == nil:
 		return finding{reason: ReasonWildcardForbidden, policy: owner}
 	case pool != nil:
-		return finding{reason: ReasonWildcardOverlaps, policy: pool}
+		return finding{reason: ReasonWildcardOverlaps, policy: pool, byPool: true}
 	default:
 		return s.judgeOverlap(use)
 	}

@@ -62,7 +62,8 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	if len(req.Uses) == 0 || v.Exempt && !v.Takes {
 		return v
 	}
-	v.hasUses = true
+	// This is read first, so that an adoption which is over has its policies in the index.
+	v.hasUses, v.adopting = true, v.Refuses && e.state.Adopting != nil && e.state.Adopting()
 	namespace, known := e.namespaceOf(req)
 
 	enforced := e.examine(e.index.Enforced(), namespace, req.Kind, &req.Footprint)
@@ -72,7 +73,8 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	v.LabelsMatter, v.LabelsInDoubt = enforced.usedLabels, enforced.doubtsLabels(known)
 	v.Grant, v.GrantersLabelsMatter, v.view = enforced.grant, enforced.granterLabels, e.index.Enforced()
-	v.mayBorrow = req.Kind != kinds.Grant()
+	v.Permitted, v.mayBorrow = enforced.permitted, req.Kind != kinds.Grant()
+	v.sharesUnadopted = v.adopting && v.Plan != nil && e.sharesAName(v.Plan)
 	if v.Exempt {
 		return v
 	}
@@ -117,24 +119,27 @@ type findings struct {
 	violations []policy.Violation
 	byPolicy   int
 	plan       *Plan // Nil with no first-come name.
+	permitted  []policy.Permitted
 	usedLabels bool
 	borrowing
 }
 
-// examine is the order of a verdict: the policies, then the grants, then the holders of first-come
-// names, then the quota, then what the verifier has said before.
+// examine is the order of a verdict. The policies say who owns each host. Permits and then grants let
+// others through. What is left of the first-come names goes by adopted paths, holders, the quota, and
+// what the verifier has said before.
 func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
 	found := view.JudgeWithin(namespace, footprint.Uses, footprint.Scope)
 	var f findings
 	switch {
-	case kind == kinds.Grant(): // What is lent cannot be passed on.
-		if len(footprint.Stored) == 0 && len(footprint.Uses) > 0 && e.state.Objects.GrantsOf(namespace.Name) >= maxGrants {
-			found = policy.Verdict{Violations: []policy.Violation{{Reason: policy.ReasonTooManyGrants, Use: footprint.Uses[0], Limit: maxGrants}}}
-		}
+	case kind == kinds.Grant(): // What is lent or permitted cannot be passed on.
+		e.judgeGrant(namespace.Name, footprint, &found)
 	case len(found.Violations)+len(found.FirstCome) > 0:
+		f.permitted = view.Permit(&policy.Applicant{Namespace: namespace, Kind: kind.GroupKind(), Uses: footprint.Uses, Scope: footprint.Scope}, &found)
 		l := lending{Evaluator: e, view: view, grantee: namespace, scope: footprint.Scope}
 		l.lend(&found)
 		f.borrowing = l.borrowing
+		f.granteeLabels = f.granteeLabels || found.UsedPermitLabels
+		e.guardAdoptedPaths(view, namespace.Name, &l.scope, &found)
 	}
 	f.violations, f.byPolicy, f.usedLabels = found.Violations, len(found.Violations), found.UsedLabels || f.granteeLabels
 	if len(found.FirstCome) > 0 {
@@ -151,7 +156,7 @@ func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *
 }
 
 // doubtsLabels reports whether labels were consulted that are missing, or that could
-// have prevented a violation. Only a grant or the Edge privilege can do that for a held name.
+// have prevented a violation. Only a grant, a permit or the Edge privilege can do that for a held name.
 func (f *findings) doubtsLabels(known bool) bool {
 	return f.usedLabels && (!known || f.byPolicy > 0 || f.granteeLabels && len(f.violations) > 0 ||
 		slices.ContainsFunc(f.violations, func(v policy.Violation) bool { return v.Use.PassesAtEdge() }))
@@ -162,11 +167,13 @@ func (e *Evaluator) FirstCome() FirstCome { return e.firstCome(e.index.Enforced(
 
 func (e *Evaluator) firstCome(view policy.View) FirstCome {
 	return FirstCome{
-		Config:   e.config,
-		Claims:   e.state.Claims,
-		Objects:  e.state.Objects,
-		Standing: func(namespace, name string) policy.Standing { return view.Standing(e.Namespace(namespace), name) },
-		IsEdge:   func(namespace string) bool { return view.IsEdge(e.Namespace(namespace)) },
+		Config:     e.config,
+		Claims:     e.state.Claims,
+		Objects:    e.state.Objects,
+		Standing:   func(namespace, name string) policy.Standing { return view.Standing(e.Namespace(namespace), name) },
+		IsEdge:     func(namespace string) bool { return view.IsEdge(e.Namespace(namespace)) },
+		view:       view,
+		namespaces: e.state.Namespaces,
 	}
 }
 

@@ -108,9 +108,9 @@ func TestVerdicts(t *testing.T) {
 
 		"a route outranks an older listener":     {stored: objects{fixture.Gateway("a", "web", x), fixture.Route("b", "old", x)}, written: fixture.Route("b", "web", x), claimed: "b"},
 		"and an older solver":                    {stored: objects{solver("a", x), fixture.Route("b", "old", x)}, written: fixture.Route("b", "web", x), claimed: "b"},
-		"but not an older Ingress's TLS host":    {stored: objects{ingress("a", fixture.TLS(x)), fixture.Route("b", "old", x)}, written: fixture.Route("b", "web", x), want: "HostClaimed"},
+		"and an older Ingress's TLS host":        {stored: objects{ingress("a", fixture.TLS(x)), fixture.Route("b", "old", x)}, written: fixture.Route("b", "web", x), claimed: "b"},
 		"with no route, a listener holds":        {stored: objects{fixture.Gateway("a", "web", x)}, written: fixture.Route("b", "web", x), want: "HostClaimed"},
-		"so does a listener's wildcard":          {stored: objects{fixture.Gateway("a", "web", "*.free.test")}, written: fixture.Route("b", "web", x), want: "HostClaimed"},
+		"but not its wildcard":                   {stored: objects{fixture.Gateway("a", "web", "*.free.test")}, written: fixture.Route("b", "web", x), claimed: "b"},
 		"a kind in Warn is only warned":          {written: grpc("b", "a.test"), want: "warned HostNotOwned"},
 		"also of a held name":                    {stored: objects{fixture.Route("a", "web", x)}, written: grpc("b", x), want: "warned HostClaimed"},
 		"it takes no claim":                      {written: grpc("b", x)},

@@ -1,15 +1,13 @@
 package verdict
 
 import (
-	"iter"
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/ingressdomain/admission/internal/core/config"
-	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/inventory"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
@@ -23,6 +21,11 @@ type FirstCome struct {
 	// Standing and IsEdge are what the policies say of any namespace.
 	Standing func(namespace, name string) policy.Standing
 	IsEdge   func(namespace string) bool
+
+	view       policy.View
+	namespaces Namespaces
+	// writer is the namespace that asks, if the rules are those of a Plan.
+	writer string
 }
 
 // Basis is what a namespace holds a name by.
@@ -35,8 +38,10 @@ const (
 	ByClaim
 	// ByObject means that it has the stored object that ranks first for the name.
 	ByObject
-	// ByWildcard means that it has a stored wildcard over the unlisted name.
+	// ByWildcard means that it routes a wildcard over the unlisted name.
 	ByWildcard
+	// ByHandOver means that a grant passes it the claim.
+	ByHandOver
 )
 
 // Holder says who holds a first-come name.
@@ -53,7 +58,11 @@ type Holder struct {
 // Holder returns the holder of a name that has this claim, or none if that is nil. The
 // claims and objects of namespaces that the policies exclude count as absent.
 func (r *FirstCome) Holder(name string, claim *Claim) Holder {
-	if claim != nil && (r.awaitsRestore(claim) || r.Standing(claim.Namespace, name) != policy.Excluded) {
+	// A deleted namespace has no labels, and must not drop out of a pool that selects by label.
+	if claim != nil && (claim.NamespaceGone || r.Standing(claim.Namespace, name) != policy.Excluded) && !r.Dropped(name, claim) {
+		if r.writer != "" && r.handsOver(claim.Namespace, name, r.writer) {
+			return Holder{Basis: ByHandOver, Namespace: r.writer}
+		}
 		holder := Holder{Basis: ByClaim, Namespace: claim.Namespace, Unverified: claim.Unverified && r.Config.Claims.Verifier != nil}
 		// Once the claim is gone, a name that an object holds is still not free.
 		if claim.FreesIn > 0 && r.firstUser(name) == nil {
@@ -68,67 +77,95 @@ func (r *FirstCome) Holder(name string, claim *Claim) Holder {
 	// a platform's in an exempt namespace.
 	public, _ := publicsuffix.PublicSuffix(name)
 	for _, parent, _ := strings.Cut(name, "."); len(parent) > len(public); _, parent, _ = strings.Cut(parent, ".") {
-		object := r.first("*."+parent, func(namespace string) bool { return !r.Config.Exempts(namespace) })
-		if object != nil && r.Standing(object.Namespace, name) == policy.Unowned {
+		wildcard := "*." + parent
+		object := r.first(wildcard, func(user inventory.User) bool {
+			return user.Routes && user.Grant == nil && !r.Config.Exempts(user.Namespace)
+		})
+		if object != nil && r.Standing(object.Namespace, name) == policy.Unowned && !r.view.IsOpenTo(object.Namespace, wildcard, r.writer) {
 			return Holder{Basis: ByWildcard, Namespace: object.Namespace, Object: object}
 		}
 	}
 	return Holder{}
 }
 
-// awaitsRestore reports whether a claim is kept for a deleted namespace. That has no labels, so
-// it would otherwise drop out of a pool that selects by label.
-func (r *FirstCome) awaitsRestore(claim *Claim) bool {
-	return claim.NamespaceGone && r.Config.Claims.DeletedNamespaceHold != nil
+// Dropped reports whether a claim has ended because its namespace has got the Edge privilege.
+func (r *FirstCome) Dropped(name string, claim *Claim) bool {
+	return claim.Unrouted && r.IsEdge(claim.Namespace) && !r.InUse(claim.Namespace, name)
 }
 
 func (r *FirstCome) firstUser(name string) *kinds.Object {
-	return r.first(name, func(namespace string) bool { return r.Standing(namespace, name) != policy.Excluded })
+	return r.first(name, func(user inventory.User) bool { return r.Standing(user.Namespace, name) != policy.Excluded })
 }
 
 // first returns the object of the highest rank that can hold a host against others.
-func (r *FirstCome) first(host string, eligible func(namespace string) bool) *kinds.Object {
+func (r *FirstCome) first(host string, eligible func(inventory.User) bool) *kinds.Object {
 	for user := range r.Objects.Users(host) {
-		if r.Config.EnforcementOf(user.Kind) == config.KindDeny && eligible(user.Namespace) && !r.atEdge(user) {
+		if r.Config.EnforcementOf(user.Kind) == config.KindDeny && eligible(user) && r.holds(user, host) {
 			return user.Object
 		}
 	}
 	return nil
 }
 
-func (r *FirstCome) atEdge(user inventory.User) bool {
-	return user.EdgeOnly && r.IsEdge(user.Namespace)
+// holds is false for an object that has a host only by the Edge privilege, or by permits that an
+// administrator wrote. An adopted object keeps its place in the line for the name.
+func (r *FirstCome) holds(user inventory.User, host string) bool {
+	if !user.Routes && r.IsEdge(user.Namespace) {
+		return false
+	}
+	return user.Grant != nil || !r.view.MayPermit(host) || !r.view.PermitsAll(applicant(r.namespace(user.Namespace), user.Object), host)
+}
+
+func (r *FirstCome) namespace(name string) policy.Namespace {
+	set, _ := r.namespaces.Labels(name)
+	return policy.Namespace{Name: name, Labels: set}
+}
+
+func applicant(namespace policy.Namespace, object *kinds.Object) *policy.Applicant {
+	return &policy.Applicant{Namespace: namespace, Kind: object.Kind.GroupKind(), Uses: object.Uses, Scope: object.Scope()}
 }
 
 // InUse reports whether a stored object keeps the namespace's claim of a name alive.
 // One of a kind in Warn does too.
 func (r *FirstCome) InUse(namespace, name string) bool {
-	for user := range r.Objects.Users(name) {
-		if user.Namespace == namespace && !r.atEdge(user) {
-			return true
-		}
-	}
-	return false
+	used, _ := r.Usage(namespace, name)
+	return used
 }
 
-// Claimable yields the names among a namespace's uses that can be claimed for it.
-func (r *FirstCome) Claimable(namespace string, uses []hosts.Use) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		edge := slices.ContainsFunc(uses, hosts.Use.PassesAtEdge) && r.IsEdge(namespace)
-		for _, use := range uses {
-			if use.Kind == hosts.Name && use.CanHold() && (!edge || !use.PassesAtEdge()) && !yield(use.Value) {
-				return
-			}
+// Usage is InUse, and also reports whether such an object routes the name.
+func (r *FirstCome) Usage(namespace, name string) (used, routed bool) {
+	for user := range r.Objects.Users(name) { // The routes come first.
+		if user.Namespace == namespace && r.holds(user, name) {
+			return true, user.Routes
 		}
 	}
+	return false, false
+}
+
+// Among returns the rules with some objects as the only stored ones.
+func (r FirstCome) Among(objects []*kinds.Object) *FirstCome {
+	r.Objects = inventory.New()
+	for _, object := range objects {
+		r.Objects.Set(object)
+	}
+	return &r
+}
+
+// Hold returns how long a claim is kept once its name is unused.
+func (r *FirstCome) Hold(name string, namespaceGone bool) time.Duration {
+	hold := r.Config.Claims.Hold.Duration.Duration
+	if namespaceGone {
+		hold = r.Config.Claims.DeletedNamespaceHold.Duration.Duration
+	}
+	return min(hold, cmp.Or(r.view.Hold(name), hold))
 }
 
 // Excludes reports whether the name is held by some other namespace.
 func (h Holder) Excludes(namespace string) bool { return h.Basis != Free && h.Namespace != namespace }
 
-// Unrecorded reports whether taking the name makes a claim that neither exists nor is
+// Unrecorded reports whether taking the name gives the namespace a claim that it neither has nor is
 // due from the backfill. Only those count against the quota.
-func (h Holder) Unrecorded() bool { return h.Basis == Free || h.Basis == ByWildcard }
+func (h Holder) Unrecorded() bool { return h.Basis != ByClaim && h.Basis != ByObject }
 
 // Verified reports whether the name can be taken without asking a verifier.
 func (h Holder) Verified() bool { return h.Basis == ByClaim && !h.Unverified }

@@ -12,6 +12,16 @@ import (
 // at every one for its host.
 const maxGrants = 1000
 
+// judgeGrant takes from the verdict on a DomainGrant what needs no owner. A wildcard stands for
+// whatever its namespace may use below it, and a grant that hands over takes no name.
+func (e *Evaluator) judgeGrant(namespace string, footprint *kinds.Footprint, found *policy.Verdict) {
+	found.Violations = slices.DeleteFunc(found.Violations, func(v policy.Violation) bool { return v.Use.Kind == hosts.Wildcard })
+	found.FirstCome = slices.DeleteFunc(found.FirstCome, func(use hosts.Use) bool { return !use.CanHold() })
+	if len(footprint.Stored) == 0 && len(footprint.Uses) > 0 && e.state.Objects.GrantsOf(namespace) >= maxGrants {
+		*found = policy.Verdict{Violations: []policy.Violation{{Reason: policy.ReasonTooManyGrants, Use: footprint.Uses[0], Limit: maxGrants}}}
+	}
+}
+
 // lending finds the uses of one object that grants allow. A grant allows a use only if its own
 // namespace could make that use now, by no grant and no privilege, and without a new claim.
 type lending struct {
@@ -94,7 +104,8 @@ func (l *lending) accept(granter string, offers []offer, lent map[hosts.Use]bool
 	rules := l.firstCome(l.view)
 	for _, use := range own.FirstCome {
 		holder := rules.Holder(use.Value, l.state.Claims.Claim(use.Value))
-		refused[use] = holder.Basis == Free || holder.Namespace != granter || holder.Unverified
+		refused[use] = holder.Basis == Free || holder.Namespace != granter || holder.Unverified ||
+			l.takesAdoptedPath(l.view, use, &l.scope, granter, l.grantee.Name)
 	}
 	for _, o := range offers {
 		if !refused[o.use] {
@@ -125,8 +136,8 @@ func (l *lending) loansOf(host string) []*loan {
 		return nil
 	}
 	for _, object := range grants {
-		named, usedLabels := object.Grant.Names(l.grantee)
-		l.granteeLabels = l.granteeLabels || usedLabels
+		named, usedLabels := object.Grant.LendsTo(l.grantee)
+		l.granteeLabels = l.granteeLabels || usedLabels || object.Grant.HandsOver()
 		if !named || object.Namespace == l.grantee.Name {
 			continue
 		}

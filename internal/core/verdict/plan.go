@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/policy"
 )
@@ -43,15 +41,18 @@ type Name struct {
 	Uses []hosts.Use
 	// Held is set if the write would keep the name from others, which a mention does not.
 	Held bool
-	// Added is set if the name is held, and the stored object does not hold it already. Only
+	// Added is set if the name is held, and the stored object does not hold it already, or not by a route. Only
 	// such a name needs its claim written. The others are just checked against their holders.
 	Added bool
+	// Routed is set if the write routes it.
+	Routed bool
 }
 
 // Plan groups by name the first-come uses of a write, all of which the policies allow.
 // stored are the uses of the object that it replaces.
 func (r FirstCome) Plan(namespace string, uses, stored []hosts.Use) *Plan {
 	p := &Plan{Namespace: namespace, rules: r}
+	p.rules.writer = namespace
 	// The caller has found that the policies allow these names, perhaps on fresher labels than
 	// the cache has. So the cache may not put the writer's own namespace out of a pool.
 	p.rules.Standing = func(other, name string) policy.Standing {
@@ -62,7 +63,7 @@ func (r FirstCome) Plan(namespace string, uses, stored []hosts.Use) *Plan {
 		return standing
 	}
 
-	kept := sets.New(slices.Collect(r.Claimable(namespace, stored))...)
+	kept := r.kept(namespace, stored)
 	byHost := make(map[string]*Name, len(uses))
 	added := 0
 	for _, use := range uses {
@@ -73,11 +74,12 @@ func (r FirstCome) Plan(namespace string, uses, stored []hosts.Use) *Plan {
 			p.Names = append(p.Names, name)
 		}
 		name.Uses = append(name.Uses, use)
-		if name.Held || !use.CanHold() {
+		if !use.CanHold() {
 			continue
 		}
-		name.Held, name.Added = true, !kept.Has(name.Host)
-		if name.Added {
+		name.Held, name.Routed = true, name.Routed || use.Role == hosts.RoleRoute
+		if routed, had := kept[name.Host]; !name.Added && (!had || name.Routed && !routed) {
+			name.Added = true
 			added++
 		}
 		if added > MaxAdded {
@@ -87,6 +89,18 @@ func (r FirstCome) Plan(namespace string, uses, stored []hosts.Use) *Plan {
 	}
 	slices.SortFunc(p.Names, func(a, b *Name) int { return cmp.Compare(a.Host, b.Host) })
 	return p
+}
+
+// kept returns the names that a stored object is sure to hold, and whether it routes each.
+func (r *FirstCome) kept(namespace string, stored []hosts.Use) map[string]bool {
+	kept := map[string]bool{}
+	edge := slices.ContainsFunc(stored, hosts.Use.PassesAtEdge) && r.IsEdge(namespace)
+	for _, use := range stored {
+		if use.Kind == hosts.Name && use.CanHold() && (!edge || !use.PassesAtEdge()) && (!r.view.MayPermit(use.Value) || r.InUse(namespace, use.Value)) {
+			kept[use.Value] = kept[use.Value] || use.Role == hosts.RoleRoute
+		}
+	}
+	return kept
 }
 
 // Takeable is a name that no other namespace holds, and that is added or unverified.
@@ -105,7 +119,7 @@ func (p *Plan) Allot(claimOf func(name string) *Claim) (toTake []Takeable, viola
 		switch {
 		case holder.Excludes(p.Namespace):
 			violations = append(violations, name.HeldBy(holder)...)
-		case !name.Held, !name.Added && !holder.Unverified: // There is nothing to write.
+		case !name.Held, !name.Added && !holder.Unverified && holder.Basis != ByHandOver: // There is nothing to write.
 		case !holder.Unrecorded(): // The namespace has the name already, so the quota does not apply.
 			toTake = append(toTake, Takeable{name, holder})
 		case room > 0:
@@ -126,6 +140,9 @@ func (n *Name) HeldBy(holder Holder) []policy.Violation {
 	violations := make([]policy.Violation, len(n.Uses))
 	for i, use := range n.Uses {
 		violations[i] = policy.Violation{Reason: policy.ReasonHostClaimed, Use: use, Holder: holder.Namespace, FreesIn: holder.FreesIn}
+		if holder.Basis == ByWildcard {
+			violations[i].Detail = "that is by a wildcard route over it, so a DomainPolicy for the wildcard with sharing: FirstCome would open the domain"
+		}
 	}
 	return violations
 }

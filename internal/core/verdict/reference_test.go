@@ -219,6 +219,7 @@ func TestTheEvaluatorAgreesWithTheReference(t *testing.T) {
 		r, state := newReference(g), NewSnapshot()
 		evaluator := New(cfg, policy.NewIndex(cfg.UnlistedHosts, r.policies), state.State())
 		for name, namespace := range r.claims {
+			state.AddNamespace(namespace, nil)
 			state.SetClaim(name, namespace)
 		}
 		judge := func(e *Evaluator, a ask) (policy.Reason, *kinds.Object) {

@@ -17,18 +17,18 @@ import (
 // Snapshot is the state of a cluster, as its owner fills it in. One goroutine each may add namespaces,
 // claims and objects at the same time, but none may while it is being read.
 type Snapshot struct {
-	labels     map[string]labels.Set
-	claims     map[string]string
-	unverified sets.Set[string] // Names.
-	claimed    map[string]int   // Claims by namespace.
-	objects    *inventory.Inventory
+	labels               map[string]labels.Set
+	claims               map[string]string
+	unverified, unrouted sets.Set[string] // Names.
+	claimed              map[string]int   // Claims by namespace.
+	objects              *inventory.Inventory
 	// undo is not nil during Try.
 	undo *[]func()
 }
 
 // NewSnapshot returns the state of an empty cluster.
 func NewSnapshot() *Snapshot {
-	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), claimed: map[string]int{}, objects: inventory.New()}
+	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), unrouted: sets.New[string](), claimed: map[string]int{}, objects: inventory.New()}
 }
 
 // State follows the snapshot as it changes.
@@ -51,6 +51,7 @@ func (s *Snapshot) SetClaim(name, namespace string) {
 		s.claimed[old]--
 		if old != namespace {
 			s.unverified.Delete(name)
+			s.MarkUnrouted(name, false)
 		}
 	}
 	s.claims[name] = namespace
@@ -59,6 +60,14 @@ func (s *Snapshot) SetClaim(name, namespace string) {
 
 // MarkUnverified notes that the verifier has not said yes to the claim of a name.
 func (s *Snapshot) MarkUnverified(name string) { s.unverified.Insert(name) }
+
+// MarkUnrouted notes whether the claim of a name is one that no route has kept.
+func (s *Snapshot) MarkUnrouted(name string, unrouted bool) {
+	keep(s, s.unrouted, name)
+	if s.unrouted.Delete(name); unrouted {
+		s.unrouted.Insert(name)
+	}
+}
 
 // SetObject adds a stored object, or replaces the one of its kind and name.
 // One with no uses is as good as deleted.
@@ -102,6 +111,7 @@ func (s *Snapshot) Store(object *kinds.Object, v *Verdict) {
 		toTake, _ := v.Plan.Allot(s.Claim)
 		for _, name := range toTake {
 			s.SetClaim(name.Host, object.Namespace)
+			s.MarkUnrouted(name.Host, !name.Routed && (name.Holder.Basis != ByClaim || s.unrouted.Has(name.Host)))
 		}
 	}
 	s.SetObject(object)
@@ -131,7 +141,7 @@ func (s *Snapshot) Labels(namespace string) (labels.Set, bool) {
 // Claim implements Claims.
 func (s *Snapshot) Claim(name string) *Claim {
 	if namespace, exists := s.claims[name]; exists {
-		return &Claim{Namespace: namespace, Unverified: s.unverified.Has(name), NamespaceGone: s.labels[namespace] == nil}
+		return &Claim{Namespace: namespace, Unverified: s.unverified.Has(name), Unrouted: s.unrouted.Has(name), NamespaceGone: s.labels[namespace] == nil}
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ const (
 	RehearsedLabels
 	// Loans are the grants and the claims of those who lend.
 	Loans
+	// Adoption means that every enforced kind has been adopted.
+	Adoption
 	// ClaimsTaken means that the claims of the first-come names are read or written.
 	ClaimsTaken
 	// Policies and Grants have every write that came before the request.
@@ -42,7 +44,9 @@ func (v *Verdict) Stale(fresh Facts) Facts {
 		{RehearsedLabels, open && v.RehearsalInDoubt && fresh&Labels == 0},
 		// A borrower writes no claim, so nothing else would reveal a stale grant or claim.
 		{Loans, open && v.Refuses && v.Grant != nil},
+		{Adoption, open && v.sharesUnadopted},
 		{ClaimsTaken, open && v.Plan != nil},
+		{Adoption, open && v.adoptionCouldAdmit()},
 		// No refusal may come of a rule that this server has yet to see.
 		{Policies | Grants, open && v.PolicyCouldAdmit() && v.grantCouldAdmit()},
 		{Policies, open && v.PolicyCouldAdmit()},

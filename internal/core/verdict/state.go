@@ -14,6 +14,8 @@ type State struct {
 	Namespaces Namespaces
 	Claims     Claims
 	Objects    *inventory.Inventory
+	// Adopting, if set, reports whether some enforced kind has yet to be adopted.
+	Adopting func() bool
 }
 
 // Namespaces are those of a cluster.
@@ -35,6 +37,8 @@ type Claim struct {
 	Namespace string
 	// Unverified is set if the verifier has not said yes to it.
 	Unverified bool
+	// Unrouted is set if no route has kept it.
+	Unrouted bool
 	// NamespaceGone is set if its namespace does not exist.
 	NamespaceGone bool
 	// FreesIn is the rest of the hold, once the claim is known to be unused.

@@ -44,6 +44,8 @@ type Verdict struct {
 	// current labels, because Violations or Rehearsed may be wrong on stale ones.
 	LabelsInDoubt, RehearsalInDoubt bool
 
+	// Permitted are the uses that permits allow.
+	Permitted []policy.Permitted
 	// Grant is the first DomainGrant that allows a use which would be refused without it.
 	Grant *kinds.Object
 	// GrantersLabelsMatter is set if the labels of a namespace that lends a host were consulted.
@@ -54,9 +56,12 @@ type Verdict struct {
 	Plan *Plan
 
 	hasUses, mayBorrow bool
-	exemptPart         *Request
-	byPolicy           int
-	view               policy.View
+	// adopting is set while an adoption is under way, and sharesUnadopted if that may give another
+	// namespace a path on a name of the Plan.
+	adopting, sharesUnadopted bool
+	exemptPart                *Request
+	byPolicy                  int
+	view                      policy.View
 }
 
 // Refused reports whether the write must be refused.
@@ -76,6 +81,21 @@ func (v *Verdict) PolicyCouldAdmit() bool {
 // grantCouldAdmit reports whether the write is refused for a host that might be lent to it.
 func (v *Verdict) grantCouldAdmit() bool {
 	return v.mayBorrow && slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return violation.Use.IsHost() })
+}
+
+// adoptionCouldAdmit reports whether the write is refused only for what may be adopted in a moment.
+func (v *Verdict) adoptionCouldAdmit() bool {
+	return v.adopting && v.Refused() && !slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return !violation.Adoptable() })
+}
+
+// Adopted returns the uses that pass only because they were adopted.
+func (v *Verdict) Adopted() (uses []hosts.Use) {
+	for _, p := range v.Permitted {
+		if p.Adopted && (len(uses) == 0 || uses[len(uses)-1] != p.Use) {
+			uses = append(uses, p.Use)
+		}
+	}
+	return uses
 }
 
 // Fail withdraws the findings, because they rest on something that could not be refreshed. A

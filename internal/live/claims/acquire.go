@@ -28,9 +28,9 @@ type Options struct {
 type taking struct {
 	*Keeper
 	Options
-	plan       *verdict.Plan
-	sightings  map[string]sighting
-	exclusions exclusions
+	plan      *verdict.Plan
+	sightings map[string]sighting
+	vacancies vacancies
 
 	toTake     []verdict.Takeable
 	violations []policy.Violation
@@ -51,7 +51,7 @@ type sighting struct {
 // names that it adds are now claimed for its namespace. An error means that there is
 // no verdict.
 func (k *Keeper) Acquire(ctx context.Context, plan *verdict.Plan, options Options) ([]policy.Violation, error) {
-	t := &taking{Keeper: k, Options: options, plan: plan, sightings: make(map[string]sighting, len(plan.Names)), exclusions: exclusions{source: k.ruleSource}}
+	t := &taking{Keeper: k, Options: options, plan: plan, sightings: make(map[string]sighting, len(plan.Names)), vacancies: vacancies{keeper: k}}
 	if err := t.need(ctx, k.cache.readable); err != nil {
 		return nil, err
 	}
@@ -163,7 +163,7 @@ func (t *taking) checkHolders(ctx context.Context) error {
 // confirm brings up to date what a violation rests on, and reports whether it may still stand.
 func (t *taking) confirm(ctx context.Context, violation policy.Violation) (stands bool, err error) {
 	if violation.Reason == policy.ReasonClaimQuotaExceeded {
-		return true, t.cache.watch.CatchUp(ctx)
+		return true, t.cache.CatchUp(ctx)
 	} else if violation.Reason != policy.ReasonHostClaimed {
 		return true, nil
 	}
@@ -179,6 +179,8 @@ func (t *taking) confirm(ctx context.Context, violation policy.Violation) (stand
 	}
 	if holder.Object != nil {
 		err = t.objects.CatchUp(ctx, holder.Object.Kind)
+	} else if object := t.rules.Withholding(name, holder.Namespace); object != nil {
+		err = t.objects.CatchUp(ctx, object.Kind)
 	}
 	if err == nil && t.rules.Standing(holder.Namespace, name) == policy.InPool {
 		err = t.ruleSource.CatchUpNamespaces(ctx) // A label may have put the holder out of the pool.

@@ -53,12 +53,14 @@ type Cache struct {
 	config *config.Configuration
 	clock  clock.PassiveClock
 	exists func(namespace string) bool
+	// hold is FirstCome.Hold, and is set by the keeper.
+	hold func(name string, namespaceGone bool) time.Duration
 
 	mu      sync.RWMutex
 	claims  map[string]*Claim
 	claimed map[string]int // Claims by namespace.
-	// idleSince has, for an unused claim, when this process first saw its current
-	// version unused.
+	// idleSince has, for an unused claim, when this process first saw it unused since its last
+	// renewal.
 	idleSince map[string]time.Time
 	// provisional has the namespaces of the claims that this process made for requests,
 	// until it sees them in use. If it never does, the request stored nothing, and
@@ -101,6 +103,9 @@ func (c *Cache) Run(ctx context.Context) {
 
 // Err returns nil while the cache can be relied on.
 func (c *Cache) Err() error { return c.watch.Err() }
+
+// CatchUp returns once the cache has the writes that were complete before the call.
+func (c *Cache) CatchUp(ctx context.Context) error { return c.watch.CatchUp(ctx) }
 
 // readable returns nil if the claims are cached, or can be read one by one meanwhile.
 func (c *Cache) readable() error {
@@ -149,7 +154,7 @@ func (c *Cache) put(name string, claim *Claim) {
 		delete(c.provisional, name)
 	}
 	changed := !claim.sameVersion(old)
-	if changed {
+	if !claim.sameTaking(old) {
 		delete(c.idleSince, name)
 	}
 	c.mu.Unlock()
@@ -213,7 +218,7 @@ func (c *Cache) describe(claim *Claim) *verdict.Claim {
 	if claim == nil {
 		return nil
 	}
-	described := &verdict.Claim{Namespace: claim.Namespace, Unverified: claim.Unverified, NamespaceGone: !c.exists(claim.Namespace)}
+	described := &verdict.Claim{Namespace: claim.Namespace, Unverified: claim.Unverified, Unrouted: claim.Unrouted, NamespaceGone: !c.exists(claim.Namespace)}
 	if left, started := c.holdLeft(claim); started {
 		described.FreesIn = max(left, time.Second)
 	}

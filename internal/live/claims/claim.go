@@ -14,22 +14,27 @@ type Claim struct {
 	Namespace string
 	// Unverified is set if the name was backfilled without a yes from the verifier.
 	Unverified bool
+	// Unrouted is set if no route has kept it.
+	Unrouted bool
 
 	uid             types.UID
 	resourceVersion string
 	renewals        int64
-	since           int64 // In Unix seconds, or zero.
+	// since and unusedSince are in Unix seconds, or zero.
+	since, unusedSince int64
 }
 
 // UID is that of the HostClaim.
 func (c *Claim) UID() types.UID { return c.uid }
 
 // Since returns when the namespace got the claim, or nil if that is not known.
-func (c *Claim) Since() *metav1.Time {
-	if c.since == 0 {
+func (c *Claim) Since() *metav1.Time { return timeOf(c.since) }
+
+func timeOf(seconds int64) *metav1.Time {
+	if seconds == 0 {
 		return nil
 	}
-	return &metav1.Time{Time: time.Unix(c.since, 0).UTC()}
+	return &metav1.Time{Time: time.Unix(seconds, 0).UTC()}
 }
 
 func (c *Claim) sameVersion(other *Claim) bool {
@@ -37,6 +42,14 @@ func (c *Claim) sameVersion(other *Claim) bool {
 		return c == other
 	}
 	return c.uid == other.uid && c.resourceVersion == other.resourceVersion
+}
+
+// sameTaking reports whether nobody has taken or renewed the claim between two versions of it.
+func (c *Claim) sameTaking(other *Claim) bool {
+	if c == nil || other == nil {
+		return c == other
+	}
+	return c.uid == other.uid && c.renewals == other.renewals && c.Namespace == other.Namespace
 }
 
 // renews reports whether a claim says what the old one did.
@@ -49,17 +62,23 @@ func (c *Claim) renews(old *Claim) bool {
 func DigestClaim(object *unstructured.Unstructured) *Claim {
 	namespace, _, _ := unstructured.NestedString(object.Object, "spec", "namespace")
 	renewals, _, _ := unstructured.NestedInt64(object.Object, "spec", "renewals")
-	claim := &Claim{
+	unrouted, _, _ := unstructured.NestedBool(object.Object, "spec", "unrouted")
+	seconds := func(field string) int64 {
+		text, _, _ := unstructured.NestedString(object.Object, "spec", field)
+		if at, err := time.Parse(time.RFC3339, text); err == nil {
+			return at.Unix()
+		}
+		return 0
+	}
+	return &Claim{
 		Host:            object.GetName(),
 		Namespace:       namespace,
 		Unverified:      object.GetLabels()[unverifiedLabel] == "true",
+		Unrouted:        unrouted,
 		uid:             object.GetUID(),
 		resourceVersion: object.GetResourceVersion(),
 		renewals:        renewals,
+		since:           seconds("since"),
+		unusedSince:     seconds("unusedSince"),
 	}
-	text, _, _ := unstructured.NestedString(object.Object, "spec", "since")
-	if since, err := time.Parse(time.RFC3339, text); err == nil {
-		claim.since = since.Unix()
-	}
-	return claim
 }

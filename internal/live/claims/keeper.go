@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
-	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/inventory"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/verdict"
@@ -22,7 +21,7 @@ import (
 type objectSource interface {
 	Err() error
 	CatchUp(context.Context, *kinds.Kind) error
-	UsesIn(ctx context.Context, namespace string) ([]hosts.Use, error)
+	In(ctx context.Context, namespace string) ([]*kinds.Object, error)
 }
 
 // Keeper takes, backfills and releases claims.
@@ -67,6 +66,7 @@ func NewKeeper(rules verdict.FirstCome, caches Caches, client dynamic.Interface,
 // follow has the keeper told of each change of the claims and the objects.
 func (k *Keeper) follow(objects *feed.Signal[inventory.Change]) {
 	k.shares = &shares{claims: k.cache, byNamespace: map[string]*share{}}
+	k.cache.hold = k.rules.Hold
 	k.behind.Store(true)
 	k.cache.listed.Subscribe(func(struct{}) { k.shares.sawAll() })
 	k.cache.written.Subscribe(func(change Change) {
@@ -78,6 +78,9 @@ func (k *Keeper) follow(objects *feed.Signal[inventory.Change]) {
 	objects.Subscribe(func(change inventory.Change) {
 		for name := range change.Names {
 			k.notice(name)
+		}
+		if grant := change.New; grant != nil && grant.Grant != nil && grant.Grant.HandsOver() {
+			k.behind.Store(true) // It may have a wildcard.
 		}
 	})
 }

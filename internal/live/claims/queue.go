@@ -39,7 +39,7 @@ func newQueue() workqueue.TypedRateLimitingInterface[string] {
 func (k *Keeper) notice(name string) {
 	if !k.canSweep() {
 		k.cache.stopHold(name)
-	} else if r := k.review(name); r.heir != "" {
+	} else if r := k.review(name); r.heir != "" || r.dropped || r.misnoted {
 		k.queue.AddAfter(name, settleDelay)
 	} else if r.unverified {
 		k.queue.AddAfter(name, reverifyPeriod)
@@ -73,7 +73,7 @@ func (k *Keeper) queueDue() {
 			}
 		}
 	}
-	for _, claim := range k.cache.expired() {
+	for _, claim := range k.cache.due() {
 		if k.queue.NumRequeues(claim.Host) == 0 {
 			k.queue.Add(claim.Host)
 		}

@@ -3,6 +3,11 @@ package claims
 import (
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/verdict"
+
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/live/source"
 )
@@ -52,23 +57,46 @@ func (r clusterRules) Live(ctx context.Context) (liveStandings, error) {
 	}, nil
 }
 
-// exclusions confirms by consistent reads that a claim's namespace is outside the pool of its
-// name. Rule 3 wants those reads to come after the claim was seen, so one list of the policies
-// serves for all the claims that were seen before it.
-type exclusions struct {
-	source ruleSource
+// vacancies confirms by consistent reads that a claim no longer keeps its name. Rule 3 wants those
+// reads to come after the claim was seen, so one of each serves for all the claims that were seen before it.
+type vacancies struct {
+	keeper *Keeper
 	live   liveStandings
+	within map[string]*verdict.FirstCome // By namespace.
 }
 
-func (e *exclusions) confirm(ctx context.Context, claim *Claim) (excluded bool, err error) {
-	if e.live == nil {
-		if e.live, err = e.source.Live(ctx); err != nil {
+// confirm reports whether a claim may pass to a namespace.
+func (v *vacancies) confirm(ctx context.Context, claim *Claim, to string) (vacant bool, err error) {
+	if described := v.keeper.cache.describe(claim); v.keeper.rules.Yields(claim.Host, described, to) {
+		rules, err := v.rulesWithin(ctx, claim.Namespace)
+		return err == nil && rules.Yields(claim.Host, described, to), err
+	}
+	if v.live == nil {
+		if v.live, err = v.keeper.ruleSource.Live(ctx); err != nil {
 			return false, err
 		}
 	}
-	standing, err := e.live(ctx, claim.Namespace, claim.Host)
+	standing, err := v.live(ctx, claim.Namespace, claim.Host)
 	return err == nil && standing == policy.Excluded, err
 }
 
-// forget must be called after a claim is read again, because the list is then older than the claim.
-func (e *exclusions) forget() { e.live = nil }
+// rulesWithin returns the rules as they are on a consistent read of one namespace's objects.
+func (v *vacancies) rulesWithin(ctx context.Context, namespace string) (*verdict.FirstCome, error) {
+	if v.within[namespace] == nil {
+		var objects []*kinds.Object
+		if namespace != metav1.NamespaceAll { // Otherwise the claim is malformed.
+			var err error
+			if objects, err = v.keeper.objects.In(ctx, namespace); err != nil {
+				return nil, err
+			}
+		}
+		if v.within == nil {
+			v.within = map[string]*verdict.FirstCome{}
+		}
+		v.within[namespace] = v.keeper.rules.Among(objects)
+	}
+	return v.within[namespace], nil
+}
+
+// forget must be called after a claim is read again, because the reads are then older than the claim.
+func (v *vacancies) forget() { v.live, v.within = nil, nil }

@@ -122,7 +122,7 @@ func TestALongRequestStopsAtAQuotaThatAnotherServerFills(t *testing.T) {
 }
 
 func TestTheClaimsOfARequestThatStoredNothingFreeAfterAMinute(t *testing.T) {
-	w := newWorld(t, "")
+	w := newWorld(t, "claims: {hold: 1h}")
 	w.putClaim("idle.test", "a")
 	s := w.newServer()
 	for range 2 {

@@ -171,7 +171,7 @@ func (s *simulation) checkRepaired() error {
 		s.pass(time.Minute)
 	}
 	for host, claim := range s.claims {
-		if inUse, _ := s.servers[0].namesInUse(context.Background(), claim.Namespace); !inUse.Has(host) {
+		if !s.servers[0].rules.Among(s.sortedIngresses()).InUse(claim.Namespace, host) {
 			return fmt.Errorf("the claim of %s is never released", host)
 		}
 	}

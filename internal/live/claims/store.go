@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,8 +34,10 @@ type store interface {
 	// get returns nil if there is no claim.
 	get(ctx context.Context, host string) (*Claim, error)
 	create(ctx context.Context, next *Claim) error
-	// swap makes a claim say what next does. It always changes the version.
+	// swap makes a claim say what next does. It always counts as a renewal.
 	swap(ctx context.Context, current, next *Claim) error
+	// note records how a claim is used, and is no renewal.
+	note(ctx context.Context, current *Claim, unusedSince int64, unrouted bool) error
 	delete(ctx context.Context, current *Claim) error
 }
 
@@ -60,7 +63,7 @@ func (s *apiStore) create(ctx context.Context, next *Claim) error {
 	claim := &v1alpha1.HostClaim{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.SchemeGroupVersion.String(), Kind: "HostClaim"},
 		ObjectMeta: metav1.ObjectMeta{Name: next.Host},
-		Spec:       v1alpha1.HostClaimSpec{Namespace: next.Namespace, Since: new(metav1.Now())},
+		Spec:       v1alpha1.HostClaimSpec{Namespace: next.Namespace, Since: new(metav1.Now()), Unrouted: next.Unrouted},
 	}
 	if next.Unverified {
 		claim.Labels = map[string]string{unverifiedLabel: "true"}
@@ -76,30 +79,47 @@ func (s *apiStore) create(ctx context.Context, next *Claim) error {
 	return err
 }
 
-// swap patches, to keep the labels and annotations that the cache does not have. The
-// resourceVersion in the patch makes it a compare-and-swap.
+// claimPatch is a merge patch, which keeps the labels and annotations that the cache does not have.
+// Its resourceVersion makes it a compare-and-swap. A null removes a field.
+type claimPatch struct {
+	Metadata struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Labels          map[string]*string `json:"labels,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		Namespace   string       `json:"namespace,omitempty"`
+		Renewals    int64        `json:"renewals,omitempty"`
+		Since       *metav1.Time `json:"since,omitempty"`
+		UnusedSince *metav1.Time `json:"unusedSince"`
+		Unrouted    *bool        `json:"unrouted"`
+	} `json:"spec"`
+}
+
 func (s *apiStore) swap(ctx context.Context, current, next *Claim) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	renewals := current.renewals + 1
-	if renewals == 0 {
-		renewals++ // Zero would be left out of the patch.
-	}
-	var change struct {
-		Metadata struct {
-			ResourceVersion string             `json:"resourceVersion"`
-			Labels          map[string]*string `json:"labels,omitempty"` // Null removes one.
-		} `json:"metadata"`
-		Spec v1alpha1.HostClaimSpec `json:"spec"`
-	}
-	change.Metadata.ResourceVersion, change.Spec = current.resourceVersion, v1alpha1.HostClaimSpec{Namespace: next.Namespace, Renewals: renewals}
+	var change claimPatch
+	change.Spec.Namespace, change.Spec.Renewals = next.Namespace, cmp.Or(current.renewals+1, 1) // Zero would be left out.
 	if next.Namespace != current.Namespace {
-		change.Spec.Since = new(metav1.Now())
+		change.Spec.Since = cmp.Or(next.Since(), new(metav1.Now()))
 	}
 	if next.Unverified {
 		change.Metadata.Labels = map[string]*string{unverifiedLabel: new("true")}
 	} else if current.Unverified {
 		change.Metadata.Labels = map[string]*string{unverifiedLabel: nil}
+	}
+	return s.patch(ctx, current, &change, next.Unrouted)
+}
+
+func (s *apiStore) note(ctx context.Context, current *Claim, unusedSince int64, unrouted bool) error {
+	var change claimPatch
+	change.Spec.UnusedSince = timeOf(unusedSince)
+	return s.patch(ctx, current, &change, unrouted)
+}
+
+func (s *apiStore) patch(ctx context.Context, current *Claim, change *claimPatch, unrouted bool) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if change.Metadata.ResourceVersion = current.resourceVersion; unrouted {
+		change.Spec.Unrouted = &unrouted
 	}
 	patch, err := json.Marshal(change)
 	if err != nil {

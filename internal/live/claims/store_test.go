@@ -18,7 +18,7 @@ func TestWritesAreConditional(t *testing.T) {
 	fixture.Must(t, store.swap(t.Context(), seen, seen))
 	fixture.Must(t, store.delete(t.Context(), seen))
 
-	const want = `{"metadata":{"resourceVersion":"7"},"spec":{"namespace":"a","renewals":3}}`
+	const want = `{"metadata":{"resourceVersion":"7"},"spec":{"namespace":"a","renewals":3,"unusedSince":null,"unrouted":null}}`
 	if got := string(client.Actions()[0].(clienttesting.PatchAction).GetPatch()); got != want {
 		t.Errorf("the patch is %s, want %s", got, want)
 	}

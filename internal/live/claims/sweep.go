@@ -7,9 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/core/verdict"
 )
@@ -20,7 +17,11 @@ type repair struct {
 	claim *Claim // Nil if it has none.
 	// expired is set if the claim has been unused for its hold.
 	expired bool
-	// heir, if set, holds the name by a stored object, and should have its claim.
+	// dropped is set if it has ended because its namespace has the Edge privilege.
+	dropped bool
+	// misnoted is set if the claim is in use, and says that it is not or that no route keeps it.
+	misnoted bool
+	// heir, if set, has the name by a stored object, and should have its claim.
 	heir string
 	// unverified is set if the claim is in use, and the verifier has yet to say yes.
 	unverified bool
@@ -35,14 +36,17 @@ func (k *Keeper) review(name string) repair {
 	if namespace := cached.provisionalFor(name); namespace != "" && k.rules.InUse(namespace, name) {
 		cached.stopHold(name) // The object may come and go before its claim arrives.
 	}
-	if r.claim != nil && k.rules.InUse(r.claim.Namespace, name) {
-		cached.stopHold(name)
-		r.unverified = r.claim.Unverified && k.verifier != nil
-	} else if r.claim != nil {
-		cached.startHold(r.claim)
-		r.expired = cached.hasExpired(r.claim)
+	described := cached.describe(r.claim)
+	if r.claim != nil {
+		if used, routed := k.rules.Usage(r.claim.Namespace, name); used {
+			cached.stopHold(name)
+			r.unverified, r.misnoted = r.claim.Unverified && k.verifier != nil, r.claim.unusedSince != 0 || r.claim.Unrouted && routed
+		} else {
+			cached.startHold(r.claim)
+			r.expired, r.dropped, r.heir = cached.hasExpired(r.claim), k.rules.Dropped(name, described), k.rules.Heir(name, described)
+		}
 	}
-	if holder := k.rules.Holder(name, cached.describe(r.claim)); holder.Basis == verdict.ByObject {
+	if holder := k.rules.Holder(name, described); holder.Basis == verdict.ByObject {
 		if standing := k.rules.Standing(holder.Namespace, name); standing == policy.InPool || standing == policy.Unowned {
 			r.heir = holder.Namespace
 		}
@@ -53,10 +57,10 @@ func (k *Keeper) review(name string) repair {
 // sweep repairs these states of some names, all by writes that are safe for any number
 // of servers to race for:
 //
-//   - A first-come name is in use but has no claim, or has the claim of a namespace
-//     outside its pool: the holder gets the claim.
-//   - A claim is unused, because its object was deleted or never stored: it is
-//     released after the hold.
+//   - A first-come name is in use but has no claim in force, or is handed over: its user
+//     gets the claim.
+//   - A claim is unused, because its object was deleted or never stored: the time is
+//     noted, and it is released after the hold. One that is dropped goes at once.
 //   - A claim is unverified, and the verifier now says yes: the mark is removed.
 func (k *Keeper) sweep(ctx context.Context, names []string) *sweepResult {
 	result := &sweepResult{failed: map[string]error{}}
@@ -67,11 +71,18 @@ func (k *Keeper) sweep(ctx context.Context, names []string) *sweepResult {
 	var missing []repair
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		r := k.review(name)
-		if r.expired {
-			expired[r.claim.Namespace] = append(expired[r.claim.Namespace], r.claim)
-		}
-		if r.heir != "" || r.unverified {
+		switch {
+		case r.heir != "":
 			missing = append(missing, r)
+		case r.expired || r.dropped:
+			expired[r.claim.Namespace] = append(expired[r.claim.Namespace], r.claim)
+		case r.misnoted:
+			_, routed := k.rules.Usage(r.claim.Namespace, name)
+			k.note(ctx, r.claim, 0, r.claim.Unrouted && !routed, result)
+		case r.unverified:
+			missing = append(missing, r)
+		case r.claim != nil && k.cache.unnoted(r.claim) != 0:
+			k.note(ctx, r.claim, k.cache.unnoted(r.claim), r.claim.Unrouted, result)
 		}
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(expired)) {
@@ -81,16 +92,23 @@ func (k *Keeper) sweep(ctx context.Context, names []string) *sweepResult {
 	return result
 }
 
+func (k *Keeper) note(ctx context.Context, claim *Claim, unusedSince int64, unrouted bool, result *sweepResult) {
+	result.writes++
+	result.fail(claim.Host, "noting the use of", countWrite("note", k.store.note(ctx, claim, unusedSince, unrouted)))
+}
+
 // release follows rule 2 for the expired claims of one namespace.
 func (k *Keeper) release(ctx context.Context, namespace string, expired []*Claim, result *sweepResult) {
-	inUse, err := k.namesInUse(ctx, namespace)
+	rules, err := (&vacancies{keeper: k}).rulesWithin(ctx, namespace)
 	for _, claim := range expired {
 		switch {
 		case err != nil:
 			result.fail(claim.Host, "releasing", err)
-		case inUse.Has(claim.Host): // The cache has missed a use.
+		case rules.InUse(namespace, claim.Host): // The cache has missed a use.
 			k.cache.stopHold(claim.Host)
-			k.review(claim.Host)
+			if k.review(claim.Host); claim.unusedSince != 0 {
+				k.note(ctx, claim, 0, claim.Unrouted, result)
+			}
 		case claim.sameVersion(k.cache.get(claim.Host)):
 			result.writes++
 			result.fail(claim.Host, "releasing", countWrite("release", k.store.delete(ctx, claim)))
@@ -98,21 +116,14 @@ func (k *Keeper) release(ctx context.Context, namespace string, expired []*Claim
 	}
 }
 
-func (k *Keeper) namesInUse(ctx context.Context, namespace string) (sets.Set[string], error) {
-	if namespace == metav1.NamespaceAll {
-		return nil, nil // The claim is malformed.
-	}
-	uses, err := k.objects.UsesIn(ctx, namespace)
-	return sets.New(slices.Collect(k.rules.Claimable(namespace, uses))...), err
-}
-
 // backfill writes a claim whatever the verifier says, since the name is in use and no
 // other namespace may have it meanwhile. Without a yes, it marks the claim.
 func (k *Keeper) backfill(ctx context.Context, missing []repair, result *sweepResult) {
 	verified := k.verified(ctx, missing)
-	exclusions := &exclusions{source: k.ruleSource}
+	vacancies := &vacancies{keeper: k}
 	for _, r := range missing {
-		next := &Claim{Host: r.name, Namespace: r.namespace(), Unverified: !verified(r.name)}
+		_, routed := k.rules.Usage(r.namespace(), r.name)
+		next := &Claim{Host: r.name, Namespace: r.namespace(), Unverified: !verified(r.name), Unrouted: !routed && (r.heir != "" || r.claim.Unrouted)}
 		switch {
 		case !r.claim.sameVersion(k.cache.get(r.name)):
 			continue // Another server got there first.
@@ -120,7 +131,7 @@ func (k *Keeper) backfill(ctx context.Context, missing []repair, result *sweepRe
 			k.queue.AddAfter(r.name, reverifyPeriod)
 			continue
 		case r.heir != "" && r.claim != nil:
-			if excluded, err := exclusions.confirm(ctx, r.claim); !excluded {
+			if vacant, err := vacancies.confirm(ctx, r.claim, r.heir); !vacant {
 				result.fail(r.name, "backfilling", err)
 				continue
 			}

@@ -39,7 +39,7 @@ func TestBackfillGivesFirstComeNamesToTheirHolders(t *testing.T) {
 }
 
 func TestANameFreesAfterTheHold(t *testing.T) {
-	w := newWorld(t, "")
+	w := newWorld(t, "claims: {hold: 1h}")
 	ing := w.put(w.ingress("a", "web", "x.test"))
 	s := w.newServer()
 	refusal := func() string {
@@ -67,8 +67,42 @@ func TestANameFreesAfterTheHold(t *testing.T) {
 	}
 }
 
-func TestANameFreesAfterAMinuteOnceItsNamespaceIsGone(t *testing.T) {
-	w := newWorld(t, "")
+func TestTheHoldOutlastsRestarts(t *testing.T) {
+	const day = 24 * time.Hour
+	for _, gone := range []bool{false, true} {
+		w := newWorld(t, "")
+		if w.putClaim("x.test", "a"); gone {
+			w.gone.Insert("a")
+		}
+		for range 7 {
+			s := w.newServer()
+			s.expectAfter(t, 0, "x.test=a")
+			s.expectAfter(t, day-time.Second, "x.test=a")
+		}
+		w.pass(day)
+		s := w.newServer() // However long ago the hold ended, it must see the claim unused for a minute.
+		s.expectAfter(t, 0, "x.test=a")
+		s.expectAfter(t, 59*time.Second, "x.test=a")
+		s.expectAfter(t, time.Second, "")
+	}
+}
+
+func TestAUseEndsTheRecordedHold(t *testing.T) {
+	w := newWorld(t, "claims: {hold: 1h}")
+	w.putClaim("x.test", "a")
+	s := w.newServer()
+	s.expectAfter(t, 0, "x.test=a")
+	s.expectAfter(t, 50*time.Minute, "x.test=a")
+	ing := w.put(w.ingress("a", "web", "x.test"))
+	s.expectAfter(t, 0, "x.test=a")
+	w.remove(ing)
+	s.expectAfter(t, 0, "x.test=a")
+	s.expectAfter(t, 59*time.Minute, "x.test=a")
+	s.expectAfter(t, time.Minute, "")
+}
+
+func TestADeletedNamespaceCanHaveAHoldOfItsOwn(t *testing.T) {
+	w := newWorld(t, "claims: {deletedNamespaceHold: 1m}")
 	w.putClaim("x.test", "a")
 	w.gone.Insert("a")
 	w.pass(24 * time.Hour) // The age of a claim counts for nothing.
@@ -79,7 +113,7 @@ func TestANameFreesAfterAMinuteOnceItsNamespaceIsGone(t *testing.T) {
 }
 
 func TestAUseThatTheCacheMissesPreventsTheRelease(t *testing.T) {
-	w := newWorld(t, "")
+	w := newWorld(t, "claims: {hold: 1h}")
 	w.putClaim("x.test", "a")
 	s := w.newServer()
 	s.expectAfter(t, 0, "x.test=a")

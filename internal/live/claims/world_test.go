@@ -83,7 +83,9 @@ func (w *world) sortedIngresses() []*kinds.Object {
 	return slices.SortedFunc(maps.Values(w.ingresses), (*kinds.Object).Compare)
 }
 
-func (w *world) putClaim(host, namespace string) { w.store(Claim{Host: host, Namespace: namespace}) }
+func (w *world) putClaim(host, namespace string) {
+	w.store(Claim{Host: host, Namespace: namespace, renewals: int64(w.version) + 1})
+}
 
 func (w *world) store(next Claim) {
 	w.version++
@@ -126,7 +128,22 @@ func (w *world) swap(ctx context.Context, current, next *Claim) error {
 	if !current.sameVersion(cmp.Or(w.claims[current.Host], &Claim{})) {
 		return errStale
 	}
-	w.store(*next)
+	renewed := *next
+	renewed.renewals = int64(w.version) + 1
+	w.store(renewed)
+	return nil
+}
+
+func (w *world) note(ctx context.Context, current *Claim, unusedSince int64, unrouted bool) error {
+	if err := w.beforeCall(ctx); err != nil {
+		return err
+	}
+	if !current.sameVersion(w.claims[current.Host]) {
+		return errStale
+	}
+	noted := *current
+	noted.unusedSince, noted.Unrouted = unusedSince, unrouted
+	w.store(noted)
 	return nil
 }
 
@@ -142,14 +159,9 @@ func (w *world) delete(ctx context.Context, current *Claim) error {
 	return nil
 }
 
-func (w *world) UsesIn(ctx context.Context, namespace string) (uses []hosts.Use, err error) {
-	err = w.beforeCall(ctx)
-	for _, ing := range w.ingresses {
-		if ing.Namespace == namespace {
-			uses = append(uses, ing.Uses...)
-		}
-	}
-	return uses, err
+func (w *world) objectsIn(ctx context.Context, namespace string) ([]*kinds.Object, error) {
+	err := w.beforeCall(ctx)
+	return slices.DeleteFunc(w.sortedIngresses(), func(ing *kinds.Object) bool { return ing.Namespace != namespace }), err
 }
 
 func trueStanding(namespace, host string) policy.Standing {
@@ -201,8 +213,8 @@ func (s stubObjects) CatchUp(context.Context, *kinds.Kind) error {
 	return nil
 }
 
-func (s stubObjects) UsesIn(ctx context.Context, namespace string) ([]hosts.Use, error) {
-	return s.server.world.UsesIn(ctx, namespace)
+func (s stubObjects) In(ctx context.Context, namespace string) ([]*kinds.Object, error) {
+	return s.server.world.objectsIn(ctx, namespace)
 }
 
 // failFeeds gives the feeds of claims and of objects these errors.
@@ -224,10 +236,9 @@ func (w *world) newServer() *server {
 	s := &server{world: w, queued: sets.New[string]()}
 	claims := newCache(w.config, s.Exists)
 	claims.clock = w.clock
-	s.Keeper = &Keeper{
-		rules:      verdict.FirstCome{Config: w.config, Claims: claims, Objects: inventory.New(), Standing: s.Standing, IsEdge: func(string) bool { return false }},
-		ruleSource: s, cache: claims, store: w, queue: listQueue{names: s.queued},
-	}
+	rules := verdict.New(w.config, policy.NewIndex(policy.UnlistedFirstCome, nil), verdict.State{Namespaces: verdict.NewSnapshot(), Claims: claims, Objects: inventory.New()}).FirstCome()
+	rules.Standing = s.Standing
+	s.Keeper = &Keeper{rules: rules, ruleSource: s, cache: claims, store: w, queue: listQueue{names: s.queued}}
 	s.failFeeds(feed.ErrNotSynced, nil)
 	s.follow(&s.objectsChanged)
 	s.relist()

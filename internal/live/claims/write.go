@@ -26,11 +26,11 @@ func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 		if before.claim != nil && before.claim.Namespace == namespace {
 			operation = "renew"
 		} else if before.claim != nil && !holder.Excludes(namespace) {
-			// The caches say that the claim's namespace has left the pool. Rule 3 wants proof.
+			// The caches say that the claim no longer keeps the name. Rule 3 wants proof.
 			operation = "replace"
-			if excluded, err := t.exclusions.confirm(ctx, before.claim); err != nil {
+			if vacant, err := t.vacancies.confirm(ctx, before.claim, namespace); err != nil {
 				return err
-			} else if !excluded {
+			} else if !vacant {
 				holder = verdict.Holder{Basis: verdict.ByClaim, Namespace: before.claim.Namespace}
 			}
 		}
@@ -42,13 +42,13 @@ func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 			break // The verified claim was released just now. The client's retry will ask the verifier.
 		}
 
-		if err := t.send(ctx, operation, before.claim, name.Host, holder); !errors.Is(err, errStale) {
+		if err := t.send(ctx, operation, before.claim, name.Name, holder); !errors.Is(err, errStale) {
 			return err
 		}
 		if err := t.read(ctx, name.Host); err != nil {
 			return err
 		}
-		if now := t.sightings[name.Host].claim; before.live && now != nil && now.Namespace == namespace && !now.sameVersion(before.claim) {
+		if now := t.sightings[name.Host].claim; before.live && now != nil && now.Namespace == namespace && !now.sameTaking(before.claim) && (!now.Unrouted || !name.Routed) {
 			// This request has read the claim twice, and in between somebody wrote it for the
 			// same namespace. That write came after the request began, which is all that rule 1
 			// asks. Without this, many requests of one namespace could use up each other's attempts.
@@ -60,22 +60,23 @@ func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 		if holder.Basis != verdict.ByClaim && unsynced != nil {
 			return unsynced
 		}
-		t.exclusions.forget()
+		t.vacancies.forget()
 	}
 	return errStale
 }
 
 // send writes a claim for the request's namespace. If no claim and no stored object had the name
 // before, the claim counts against the quota, and is provisional until an object uses it.
-func (t *taking) send(ctx context.Context, operation string, current *Claim, name string, holder verdict.Holder) error {
-	next := &Claim{Host: name, Namespace: t.plan.Namespace}
+func (t *taking) send(ctx context.Context, operation string, current *Claim, name *verdict.Name, holder verdict.Holder) error {
+	_, routed := t.rules.Usage(t.plan.Namespace, name.Host)
+	next := &Claim{Host: name.Host, Namespace: t.plan.Namespace, Unrouted: !name.Routed && !routed && (operation != "renew" || current.Unrouted)}
 	if t.verifier == nil && operation == "renew" {
 		next.Unverified = current.Unverified // Only a verifier's yes may remove the mark.
 	}
 	if !holder.Unrecorded() {
 		return t.write(ctx, operation, current, next)
 	}
-	err := t.shares.send(ctx, next.Namespace, name, func() error { return t.write(ctx, operation, current, next) })
+	err := t.shares.send(ctx, next.Namespace, name.Host, func() error { return t.write(ctx, operation, current, next) })
 	if err == nil {
 		t.cache.markProvisional(next)
 	}

@@ -1,6 +1,7 @@
 // Package controller tells people where they stand. It writes the status of policies and
 // grants, the tenants' reports, the history of claims, and the gauges. Every process has one, and
-// the one that holds a lease does the writing. No verdict depends on it.
+// the one that holds a lease does the writing. No verdict depends on it. The Adopter is apart from it,
+// with a lease of its own.
 //
 // Any change can bear on any status, so the controller works all of them out again from the
 // plugin's caches, and queues those that differ from what is stored.
@@ -79,7 +80,7 @@ func (c *Controller) Run(ctx context.Context) {
 	running.Go(func() { c.reportViolations(ctx) })
 	metrics.Leading.WithLabelValues().Set(0)
 	for wait.PollUntilContextCancel(ctx, poll, false, func(context.Context) (bool, error) { return c.caches.Health.Complete() == nil, nil }) == nil {
-		campaign(ctx, c.client, c.caches.Config.Home(), c.lead)
+		campaign(ctx, c.client, c.caches.Config.Home(), config.PublishedName, c.lead)
 	}
 }
 
@@ -97,6 +98,7 @@ func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
 	defer cancel()
 	l := newLedgers(c.dynamic, c.caches.Policies)
 	running.Go(func() { l.run(ctx) })
+	running.Go(func() { wait.UntilWithContext(ctx, c.endAdoptions, endAdoptionsPeriod) })
 
 	var last lastPass
 	for lastSynced, tick := time.Now(), time.Tick(poll); time.Since(lastSynced) < patience; {

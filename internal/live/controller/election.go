@@ -12,8 +12,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-
-	"github.com/ingressdomain/admission/internal/core/config"
 )
 
 // These are the periods of Kubernetes' own controllers.
@@ -39,10 +37,10 @@ func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []
 
 // campaign waits to be elected, calls lead with a context that ends with the lease, and
 // gives up the lease once lead has returned.
-func campaign(ctx context.Context, client kubernetes.Interface, namespace string, lead func(ctx context.Context, vacantSince time.Time)) {
+func campaign(ctx context.Context, client kubernetes.Interface, namespace, name string, lead func(ctx context.Context, vacantSince time.Time)) {
 	host, _ := os.Hostname() // It is only a hint for whoever reads the lease.
 	lock := &lease{LeaseLock: resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: config.PublishedName},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Client:     client.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 	}}
@@ -55,7 +53,7 @@ func campaign(ctx context.Context, client kubernetes.Interface, namespace string
 	elected := make(chan context.Context, 1)
 	running.Go(func() {
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
-			Name: config.PublishedName, Lock: lock, ReleaseOnCancel: true,
+			Name: name, Lock: lock, ReleaseOnCancel: true,
 			LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
 			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: resign},
 		})

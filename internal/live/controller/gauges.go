@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -57,6 +58,7 @@ func (c *Controller) reportViolations(ctx context.Context) {
 func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) {
 	began := c.revision()
 	enforced, warned := map[*kinds.Kind]int{}, map[*kinds.Kind]int{}
+	adopted := map[bool]int{} // By whether they are contested.
 	var v verdict.Verdict
 	for _, object := range c.caches.Objects.Inventory.Objects() {
 		v = c.caches.Evaluator.Audit(object)
@@ -65,7 +67,13 @@ func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) {
 		} else if len(v.Violations)+len(v.Rehearsed) > 0 {
 			warned[object.Kind]++
 		}
+		for _, use := range v.Adopted() {
+			adopted[c.caches.Evaluator.IsContested(object.Namespace, use)]++
+		}
 		visit(object, &v)
+	}
+	for _, contested := range []bool{false, true} {
+		metrics.AdoptedUses.WithLabelValues(strconv.FormatBool(contested)).Set(float64(adopted[contested]))
 	}
 	for _, kind := range c.caches.Config.JudgedKinds() {
 		metrics.SetViolating(kind, v1alpha1.EnforcementDeny, enforced[kind])

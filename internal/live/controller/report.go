@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ingressdomain/admission/internal/core/hosts"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -19,12 +21,14 @@ import (
 // The bytes of JSON that each list of a report may take. They add up to 80 KB, which leaves
 // room for the metadata, and for the indents of YAML.
 const (
-	patternsRoom   = 18_000
-	privilegesRoom = 4_000
+	patternsRoom   = 14_000
+	privilegesRoom = 3_000
+	permitsRoom    = 8_000
+	adoptedRoom    = 6_000
 	grantsRoom     = 10_000
-	claimsRoom     = 15_000
+	claimsRoom     = 12_000
 	exemptionsRoom = 3_000
-	violationsRoom = 30_000
+	violationsRoom = 24_000
 )
 
 const (
@@ -83,7 +87,7 @@ func (f *findings) reports(policies map[key]*subject[*source.StoredPolicy]) iter
 				continue
 			}
 			report := &v1alpha1.DomainReportStatus{UnlistedHosts: string(f.Config.UnlistedHosts)}
-			for _, add := range []func(policy.Namespace, *v1alpha1.DomainReportStatus){r.addRights, r.addGrants, r.addClaims, r.addExemptions, r.addViolations} {
+			for _, add := range []func(policy.Namespace, *v1alpha1.DomainReportStatus){r.addRights, r.addAdopted, r.addGrants, r.addClaims, r.addExemptions, r.addViolations} {
 				add(namespace, report)
 			}
 			if report.Totals != (v1alpha1.ReportTotals{}) && !yield(key{Namespace: namespace.Name, Name: v1alpha1.ReportName}, report) {
@@ -113,7 +117,10 @@ func (f *findings) newReporter(policies map[key]*subject[*source.StoredPolicy]) 
 		}
 		o := &offer{loan: l}
 		for _, use := range l.Uses {
-			if !slices.ContainsFunc(l.violations, func(v policy.Violation) bool { return v.Use == use }) {
+			// A wildcard is never a violation, and a grant that hands over need not hold its names.
+			mayUse := f.index.Enforced().Standing(f.Evaluator.Namespace(l.Namespace), use.Value) != policy.Excluded
+			if mayUse && (use.Kind == hosts.Wildcard || use.CanHold() || f.isOwner(l.Namespace, use.Value)) &&
+				!slices.ContainsFunc(l.violations, func(v policy.Violation) bool { return v.Use == use }) {
 				o.hosts = append(o.hosts, use.Value)
 			}
 		}
@@ -121,7 +128,7 @@ func (f *findings) newReporter(policies map[key]*subject[*source.StoredPolicy]) 
 		for _, namespace := range listed {
 			r.lentTo[namespace] = append(r.lentTo[namespace], o)
 		}
-		if selects {
+		if selects && !l.Grant.HandsOver() {
 			r.selecting = append(r.selecting, o)
 		}
 	}
@@ -131,6 +138,7 @@ func (f *findings) newReporter(policies map[key]*subject[*source.StoredPolicy]) 
 // addRights leaves out the names of policies, which may tell of their other owners.
 func (r *reporter) addRights(namespace policy.Namespace, report *v1alpha1.DomainReportStatus) {
 	patterns, privileges := bounded[v1alpha1.ReportedPattern]{room: patternsRoom}, bounded[v1alpha1.ReportedPrivilege]{room: privilegesRoom}
+	permits := bounded[v1alpha1.ReportedPermit]{room: permitsRoom}
 	for _, ref := range r.directory.Of(namespace) {
 		spec := r.specs[ref]
 		if spec == nil || spec.Enforcement == v1alpha1.EnforcementWarn {
@@ -141,11 +149,26 @@ func (r *reporter) addRights(namespace policy.Namespace, report *v1alpha1.Domain
 		for i := 0; i < len(spec.Hosts) && !patterns.full(); i++ {
 			patterns.add(reportPattern(spec.Hosts[i], namespace.Name, spec))
 		}
+		report.Totals.Permits += int32(len(spec.Permits))
+		for i := 0; i < len(spec.Permits) && !permits.full(); i++ {
+			permits.add(policy.ReportPermit(&spec.Permits[i], spec.Adopted))
+		}
 		for _, privilege := range spec.Privileges {
 			privileges.add(v1alpha1.ReportedPrivilege{Privilege: privilege, Through: (*v1alpha1.ReportedEntrances)(spec.Through)})
 		}
 	}
-	report.Patterns, report.Privileges = patterns.items, privileges.items
+	report.Patterns, report.Privileges, report.Permits = patterns.items, privileges.items, permits.items
+}
+
+func (r *reporter) addAdopted(namespace policy.Namespace, report *v1alpha1.DomainReportStatus) {
+	all, list := r.adopted[namespace.Name], bounded[v1alpha1.ReportedUse]{room: adoptedRoom}
+	for i := 0; i < len(all) && !list.full(); i++ {
+		list.add(v1alpha1.ReportedUse{
+			Group: all[i].Kind.Resource().Group, Kind: all[i].Kind.Name(), Name: all[i].Name, Contested: all[i].contested,
+			Field: shorten(all[i].use.Field(), maxMessage), Value: shorten(all[i].use.Value, maxValue),
+		})
+	}
+	report.Adopted, report.Totals.Adopted = list.items, int32(len(all))
 }
 
 func reportPattern(pattern, namespace string, spec *v1alpha1.DomainPolicySpec) v1alpha1.ReportedPattern {

@@ -1,7 +1,10 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/ingressdomain/admission/internal/live/metrics"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -29,6 +32,14 @@ type findings struct {
 	loans map[key]loan
 	// violators are by namespace, and sorted.
 	violators map[string][]violator
+	// adopted are by namespace, and sorted with the contested ones first.
+	adopted map[string][]adoptedUse
+}
+
+type adoptedUse struct {
+	*kinds.Object
+	use       hosts.Use
+	contested bool
 }
 
 // usage is what a status counts.
@@ -61,18 +72,26 @@ type violator struct {
 
 func (c *Controller) survey() *findings {
 	f := &findings{Caches: &c.caches, index: c.caches.Policies.Index, policies: map[policy.Ref]*usage{}, borrowed: map[lending]map[string]*usage{}, lenders: map[lending][]string{},
-		loans: map[key]loan{}, violators: map[string][]violator{}}
+		loans: map[key]loan{}, violators: map[string][]violator{}, adopted: map[string][]adoptedUse{}}
 	c.audit(func(object *kinds.Object, v *verdict.Verdict) {
 		if object.Kind == kinds.Grant() {
 			f.loans[object.NamespacedName] = loan{object, v.Violations}
 		}
 		f.count(object, v)
+		for _, use := range v.Adopted() {
+			f.adopted[object.Namespace] = append(f.adopted[object.Namespace], adoptedUse{object, use, f.Evaluator.IsContested(object.Namespace, use)})
+		}
 		if len(v.Violations)+len(v.Rehearsed) > 0 {
 			f.violators[object.Namespace] = append(f.violators[object.Namespace], newViolator(object, v))
 		}
 	})
 	for _, list := range f.violators {
 		slices.SortFunc(list, func(a, b violator) int { return a.Compare(b.Object) })
+	}
+	for _, list := range f.adopted {
+		slices.SortStableFunc(list, func(a, b adoptedUse) int {
+			return cmp.Or(cmp.Compare(metrics.Bool(b.contested), metrics.Bool(a.contested)), a.Compare(b.Object))
+		})
 	}
 	return f
 }
@@ -92,6 +111,11 @@ func newViolator(object *kinds.Object, v *verdict.Verdict) violator {
 func (f *findings) count(object *kinds.Object, v *verdict.Verdict) {
 	namespace, enforced := f.Evaluator.Namespace(object.Namespace), f.index.Enforced()
 	refused := f.countViolations(enforced, namespace, v.Violations)
+	for _, permitted := range v.Permitted {
+		if permitted.Use.IsHost() {
+			usageOf(f.policies, permitted.Policy).names.Insert(permitted.Use.Value)
+		}
+	}
 	rehearsing := f.index.Len(v1alpha1.EnforcementWarn) > 0
 	if rehearsing {
 		f.countViolations(f.index.Rehearsal(), namespace, v.Rehearsed)
@@ -146,7 +170,7 @@ func (f *findings) countViolations(view policy.View, namespace policy.Namespace,
 func (f *findings) countBorrowed(grantee policy.Namespace, host string, refused bool) {
 	for lent := range hosts.Covering(host) {
 		for _, granter := range f.lendersOf(lent, grantee) {
-			if f.index.Enforced().Standing(f.Evaluator.Namespace(granter), host) == policy.Excluded {
+			if !f.isOwner(granter, host) {
 				continue // The granter may not learn what is done with a name that is not its own.
 			}
 			by := lending{lent, granter}
@@ -162,6 +186,11 @@ func (f *findings) countBorrowed(grantee policy.Namespace, host string, refused 
 	}
 }
 
+func (f *findings) isOwner(namespace, host string) bool {
+	standing := f.index.Enforced().Standing(f.Evaluator.Namespace(namespace), host)
+	return standing == policy.Granted || standing != policy.Excluded && f.Evaluator.Holder(host).Namespace == namespace
+}
+
 func (f *findings) lendersOf(host string, grantee policy.Namespace) []string {
 	grants := f.Objects.Inventory.Grants(host)
 	lenders, known := f.lenders[lending{host, grantee.Name}]
@@ -169,7 +198,7 @@ func (f *findings) lendersOf(host string, grantee policy.Namespace) []string {
 		return lenders
 	}
 	for _, grant := range grants {
-		if named, _ := grant.Grant.Names(grantee); named && grant.Namespace != grantee.Name {
+		if named, _ := grant.Grant.LendsTo(grantee); named && grant.Namespace != grantee.Name {
 			lenders = append(lenders, grant.Namespace)
 		}
 	}

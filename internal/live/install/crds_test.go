@@ -18,11 +18,12 @@ import (
 // raise the revision in api/v1alpha1, and then record the new checksum.
 func TestAChangedSchemaHasANewRevision(t *testing.T) {
 	want := map[string]string{
-		"hostclaims.ingressdomain.dev":       "revision 2: f6812e8978492600",
-		"domainpolicies.ingressdomain.dev":   "revision 3: 4a8c9431f1b668ac",
-		"domaingrants.ingressdomain.dev":     "revision 2: cfeaac3e17f18f0f",
+		"hostclaims.ingressdomain.dev":       "revision 3: 3ea4fc66786916fe",
+		"domainpolicies.ingressdomain.dev":   "revision 4: 2b65a5dcae262464",
+		"domaingrants.ingressdomain.dev":     "revision 3: 95a30e9ea390266d",
 		"domainexemptions.ingressdomain.dev": "revision 1: 358cdb01c159bc32",
-		"domainreports.ingressdomain.dev":    "revision 1: ec53b25d0a9b7a46",
+		"domainreports.ingressdomain.dev":    "revision 2: 24835894b38277d6",
+		"domainadoptions.ingressdomain.dev":  "revision 1: a6b0ae01cc289b11",
 	}
 	for _, crd := range v1alpha1.CRDs() {
 		spec, err := json.Marshal(crd.Object["spec"])

@@ -111,6 +111,9 @@ func (i *Installer) publish(ctx context.Context) {
 		if err := Served(i.DynamicClient, v1alpha1.DomainPolicies)(ctx); err != nil {
 			return err
 		}
+		if _, err := i.Record(ctx); err != nil {
+			return err
+		}
 		_, err := i.Client.CoreV1().ConfigMaps(i.Config.Home()).Apply(ctx, configMap, metav1.ApplyOptions{FieldManager: FieldManager, Force: true})
 		return err
 	})

@@ -24,6 +24,9 @@ var (
 	KindSynced    = gauge("kind_synced", "1 while the plugin has all stored objects of a kind, or knows that the kind is not served.", "group", "kind", "enforcement")
 	KindViolating = gauge("objects_in_violation", "Stored objects that have a violation. Under Warn, those of a kind in Warn, and those that have one only under a rehearsed policy.", "group", "kind", "enforcement")
 
+	AdoptedUses = gauge("adopted_uses", "Uses in stored objects that pass because they were adopted, by whether another namespace holds or routes their host.", "contested")
+	Adopting    = gauge("adopting", "1 until this process has seen every enforced kind adopted.")
+
 	Claims         = gauge("claims", "HostClaims.")
 	ClaimWrites    = counter("claim_writes_total", "Writes of HostClaims.", "operation", "result")
 	ClaimConflicts = counter("claim_conflicts_total", "First-come names that a request asked for and another namespace held.")
@@ -46,12 +49,12 @@ var (
 // Register exposes the metrics. Until then they are inert, so a server that has the
 // plugin switched off shows none of them.
 var Register = sync.OnceFunc(func() {
-	legacyregistry.MustRegister(Decisions, Synced, Policies, Malformed, Violating, KindDecisions, KindSynced, KindViolating,
+	legacyregistry.MustRegister(Decisions, Synced, Policies, Malformed, Violating, KindDecisions, KindSynced, KindViolating, AdoptedUses, Adopting,
 		Claims, ClaimWrites, ClaimConflicts, Sweeps, Verifications, Exemptions, ExemptionsSynced, Leading, ControllerWrites, EventsDropped, Duration)
 
 	// A counter that appeared with its first increase would hide that from rate.
 	ClaimConflicts.WithLabelValues()
-	startAtZero(ClaimWrites, []string{"create", "renew", "replace", "backfill", "release"}, "success", "stale", "error")
+	startAtZero(ClaimWrites, []string{"create", "renew", "replace", "backfill", "note", "release"}, "success", "stale", "error")
 	startAtZero(ControllerWrites, []string{"domainpolicies", "domaingrants", "domainreports"}, "success", "error")
 	startAtZero(Sweeps, []string{"success", "error", "skipped"})
 	startAtZero(Verifications, []string{"allowed", "refused", "error"})

@@ -15,7 +15,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/ingressdomain/admission/internal/core/config"
-	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/inventory"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/live/feed"
@@ -147,15 +146,15 @@ func (o *Objects) of(kind *kinds.Kind) resource {
 	return o.all[slices.IndexFunc(o.all, func(r watched) bool { return r.kind == kind })].resource
 }
 
-// UsesIn returns the uses of all objects in a namespace, by consistent reads.
-func (o *Objects) UsesIn(ctx context.Context, namespace string) ([]hosts.Use, error) {
-	var uses []hosts.Use
+// In returns the objects of a namespace, by consistent reads.
+func (o *Objects) In(ctx context.Context, namespace string) ([]*kinds.Object, error) {
+	var all []*kinds.Object
 	for _, r := range o.all {
-		if err := r.eachUnlessBroken(ctx, namespace, func(object *kinds.Object) { uses = append(uses, object.Uses...) }); err != nil {
+		if err := r.eachUnlessBroken(ctx, namespace, func(object *kinds.Object) { all = append(all, object) }); err != nil {
 			return nil, fmt.Errorf("listing the %s of %s: %w", r.kind, namespace, err)
 		}
 	}
-	return uses, nil
+	return all, nil
 }
 
 // brokenTimeout is the one chance that a kind in Warn gets while its feed is down.

@@ -2,6 +2,9 @@ package source
 
 import (
 	"cmp"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,13 +26,23 @@ type StoredPolicy struct {
 	Invalid error
 	// StatusSum is a hash of its status.
 	StatusSum uint64
+	// OwnerMissingSince is what the status of an adopted policy says, or zero.
+	OwnerMissingSince time.Time
 }
 
 // ReadPolicy decodes and compiles a DomainPolicy, whose fields may have any type.
 func ReadPolicy(object *unstructured.Unstructured) *StoredPolicy {
 	spec, decodeErr := decodeSpec(object)
 	compiled, err := policy.Compile(&v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: object.GetName()}, Spec: spec})
-	return &StoredPolicy{Name: object.GetName(), Version: VersionOf(object), Spec: spec, Policy: compiled, Invalid: cmp.Or(decodeErr, err)}
+	stored := &StoredPolicy{Name: object.GetName(), Version: VersionOf(object), Spec: spec, Policy: compiled, Invalid: cmp.Or(decodeErr, err)}
+	if fields, _ := object.Object["status"].(map[string]any); spec.Adopted {
+		var status v1alpha1.Status
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status) // One that does not fit is rewritten.
+		if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionOwnersExist); c != nil && c.Status == metav1.ConditionFalse {
+			stored.OwnerMissingSince = c.LastTransitionTime.Time
+		}
+	}
+	return stored
 }
 
 func decodeSpec(object *unstructured.Unstructured) (decoded v1alpha1.DomainPolicySpec, err error) {

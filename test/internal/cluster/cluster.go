@@ -116,7 +116,7 @@ func (s *Server) Restart(t testing.TB) {
 	s.Server = server
 }
 
-// Synced waits until the plugin has all its caches, and new claims are not delayed by
+// Synced waits until the plugin has all its caches and has adopted, and new claims are not delayed by
 // the two seconds for which a server holds back the first writes to a new CRD.
 func (s *Server) Synced(t testing.TB) *Server {
 	fixture.Eventually(t, func() error {
@@ -131,7 +131,7 @@ func (s *Server) Synced(t testing.TB) *Server {
 }
 
 func allSynced(metrics string) bool {
-	return strings.Count(Grep(metrics, "ingressdomain_synced{"), "} 1\n") == 4
+	return strings.Count(Grep(metrics, "ingressdomain_synced{"), "} 1\n") == 4 && strings.Contains(metrics, "ingressdomain_adopting 0\n")
 }
 
 // Metrics returns the text of /metrics.

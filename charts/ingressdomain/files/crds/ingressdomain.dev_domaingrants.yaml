@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    ingressdomain.dev/revision: "2"
+    ingressdomain.dev/revision: "3"
   name: domaingrants.ingressdomain.dev
 spec:
   group: ingressdomain.dev
@@ -81,6 +81,13 @@ spec:
           spec:
             description: spec names the hosts, and who may use them.
             properties:
+              handOver:
+                description: |-
+                  handOver passes each first-come name to the grantee that uses it, as soon as
+                  this namespace does not. Until then it lends only to the listed namespaces, so
+                  with the selector {} it releases the names. Such a grant takes and keeps no
+                  claim.
+                type: boolean
               hosts:
                 description: |-
                   hosts are the names to lend. Each is a lower-case name, or "*." and a
@@ -221,6 +228,10 @@ spec:
               message: the number of hosts times the number of paths may be at most
                 100
               rule: '!has(self.paths) || size(self.hosts) * size(self.paths) <= 100'
+            - fieldPath: .paths
+              message: cannot be combined with handOver, which passes whole names
+              rule: '!has(self.handOver) || !self.handOver || !has(self.paths) ||
+                size(self.paths) == 0'
           status:
             default:
               observedGeneration: -1

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    ingressdomain.dev/revision: "1"
+    ingressdomain.dev/revision: "2"
   name: domainreports.ingressdomain.dev
 spec:
   group: ingressdomain.dev
@@ -26,6 +26,9 @@ spec:
       type: integer
     - jsonPath: .status.totals.claims
       name: Claims
+      type: integer
+    - jsonPath: .status.totals.adopted
+      name: Adopted
       type: integer
     - jsonPath: .status.totals.violations
       name: Violations
@@ -64,6 +67,40 @@ spec:
           status:
             description: status is the report.
             properties:
+              adopted:
+                description: |-
+                  adopted are the uses that pass because they ran before the plugin did, with
+                  the contested ones first.
+                items:
+                  description: ReportedUse is one use in a stored object.
+                  properties:
+                    contested:
+                      description: contested is set if another namespace holds the
+                        host, or routes it too.
+                      type: boolean
+                    field:
+                      description: field is where the object has the use.
+                      type: string
+                    group:
+                      description: group is the API group of the object.
+                      type: string
+                    kind:
+                      description: kind is the kind of the object.
+                      type: string
+                    name:
+                      description: name is the name of the object.
+                      type: string
+                    value:
+                      description: value is the host, or the beginning of whatever
+                        else stands there.
+                      type: string
+                  required:
+                  - field
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               claims:
                 description: claims are the first-come names that this namespace holds.
                 items:
@@ -189,6 +226,41 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              permits:
+                description: permits are those that policies give to this namespace.
+                items:
+                  description: ReportedPermit is a permit that the namespace has.
+                  properties:
+                    adopted:
+                      description: adopted is set if its policy is an adopted one.
+                      type: boolean
+                    below:
+                      description: below is as in a DomainPolicy.
+                      type: string
+                    description:
+                      description: description has all that it allows, on one line.
+                      type: string
+                    host:
+                      description: host is as in a DomainPolicy.
+                      type: string
+                    use:
+                      description: use is as in a DomainPolicy.
+                      enum:
+                      - Route
+                      - Listener
+                      - Certificate
+                      - DNS
+                      - Mention
+                      - DefaultBackend
+                      - CatchAll
+                      - RawConfig
+                      type: string
+                  required:
+                  - description
+                  - use
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               privileges:
                 description: privileges are those that policies give to this namespace.
                 items:
@@ -238,6 +310,10 @@ spec:
                 description: totals count what the lists would have if none were cut
                   short.
                 properties:
+                  adopted:
+                    description: adopted counts the adopted uses.
+                    format: int32
+                    type: integer
                   claims:
                     description: claims counts the claims.
                     format: int32
@@ -252,6 +328,10 @@ spec:
                     type: integer
                   patterns:
                     description: patterns counts the patterns.
+                    format: int32
+                    type: integer
+                  permits:
+                    description: permits counts the permits.
                     format: int32
                     type: integer
                   privileges:

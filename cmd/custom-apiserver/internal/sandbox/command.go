@@ -19,17 +19,6 @@ import (
 	"github.com/ingressdomain/admission/plugin/ingressdomain"
 )
 
-// admissionConfiguration gives way to one that the user passes to the server.
-const admissionConfiguration = `apiVersion: apiserver.config.k8s.io/v1
-kind: AdmissionConfiguration
-plugins:
-  - name: IngressDomain
-    configuration:
-      apiVersion: config.ingressdomain.dev/v1alpha1
-      kind: IngressDomainConfiguration
-      otherKinds: Deny
-`
-
 type options struct {
 	dir        string
 	once       bool
@@ -43,8 +32,9 @@ func Main(args []string) int {
 	cmd := &cobra.Command{
 		Use: "sandbox [flags] [-- API server flags]",
 		Long: `Run this API server on loopback with embedded etcd, RBAC, the CRDs of Gateway API and
-the IngressDomain plugin. The sandbox creates two tenants and a policy, makes a few
-requests as the tenants, prints where the kubeconfigs are, and serves until Ctrl-C.`,
+the IngressDomain plugin. The sandbox lets two tenants run some things, switches the
+plugin on, makes a few requests as the tenants, prints where the kubeconfigs are, and
+serves until Ctrl-C.`,
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "custom-apiserver sandbox"},
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -115,10 +105,6 @@ func (o options) serve(ctx context.Context, dir string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	configuration := filepath.Join(dir, "sandbox-admission.yaml")
-	if err := os.WriteFile(configuration, []byte(admissionConfiguration), 0o600); err != nil {
-		return err
-	}
 
 	fmt.Fprintf(out, "Starting etcd and the API server. Their logs are in %s.\n", dir)
 	stopEtcd, err := plane.Etcd.Start(ctx)
@@ -126,12 +112,20 @@ func (o options) serve(ctx context.Context, dir string, out io.Writer) error {
 		return err
 	}
 	defer stopEtcd()
-	server, err := plane.StartServer(ctx, controlplane.ServerOptions{
-		Binary: binary,
-		Name:   "apiserver",
-		Port:   port,
-		Args:   append([]string{"--enable-admission-plugins=" + ingressdomain.PluginName, "--admission-control-config-file=" + configuration}, o.serverArgs...),
-	})
+	start := func(args ...string) (*controlplane.Server, error) {
+		return plane.StartServer(ctx, controlplane.ServerOptions{Binary: binary, Name: "apiserver", Port: port, Args: append(args, o.serverArgs...)})
+	}
+	if _, err := os.Stat(kubeconfigIn(dir, "admin")); errors.Is(err, os.ErrNotExist) {
+		stock, err := start()
+		if err != nil {
+			return err
+		}
+		err = runThings(ctx, stock.Admin, out)
+		if stock.Stop(); err != nil {
+			return fmt.Errorf("creating what runs before the plugin: %w", err)
+		}
+	}
+	server, err := start("--enable-admission-plugins=" + ingressdomain.PluginName)
 	if err != nil {
 		return err
 	}

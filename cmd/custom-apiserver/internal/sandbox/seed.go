@@ -3,6 +3,11 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +20,31 @@ import (
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/controlplane"
 )
+
+// runThings stores, with the plugin off, what it will find and adopt.
+func runThings(ctx context.Context, admin *rest.Config, out io.Writer) error {
+	client, err := kubernetes.NewForConfig(admin)
+	if err != nil {
+		return err
+	}
+	dynamicClient, err := dynamic.NewForConfig(admin)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nWith the plugin off, %s serves %s, and %s serves /blog on that host.\nThe server now restarts with the plugin on, and no settings.\n", shop, sharedHost, blog)
+	for _, running := range []struct{ tenant, path string }{{shop, "/"}, {blog, "/blog"}} {
+		if err := controlplane.AddTenant(ctx, client, running.tenant); err != nil {
+			return err
+		}
+		if err := create(ctx, dynamicClient, running.tenant, ingress("www", running.path, "")(sharedHost)); err != nil && !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+		if running.tenant == shop {
+			time.Sleep(time.Second) // The older object holds the name, and ages are in whole seconds.
+		}
+	}
+	return nil
+}
 
 // seed creates what is missing, and leaves what an earlier run's user has changed.
 func seed(ctx context.Context, admin *rest.Config) error {

@@ -21,21 +21,27 @@ import (
 )
 
 const (
-	shop     = "shop"
-	blog     = "blog"
-	shopHost = "shop.example.com"
+	shop       = "shop"
+	blog       = "blog"
+	shopHost   = "shop.example.com"
+	sharedHost = "www.example.com"
 )
+
+// adoptionSteps is how many of the steps are about what was adopted.
+const adoptionSteps = 2
 
 var steps = []struct {
 	tenant, story, host string
 	object              func(host string) kinds.APIObject
 }{
-	{shop, "uses its own host", shopHost, ingress("store", "")},
-	{blog, "tries to take it", shopHost, ingress("hijack", "")},
-	{blog, "tries again, through an nginx alias", "blog.example.org", ingress("alias", shopHost)},
+	{blog, "adds a path below /blog, which was adopted", sharedHost, ingress("feed", "/blog/feed", "")},
+	{blog, "tries to add /checkout there", sharedHost, ingress("checkout", "/checkout", "")},
+	{shop, "uses its own host", shopHost, ingress("store", "/", "")},
+	{blog, "tries to take it", shopHost, ingress("hijack", "/", "")},
+	{blog, "tries again, through an nginx alias", "blog.example.org", ingress("alias", "/", shopHost)},
 	{blog, "tries again, with Gateway API", shopHost, route("hijack")},
-	{blog, "takes a name that no policy lists", "news.example.org", ingress("news", "")},
-	{shop, "asks for that name too late", "news.example.org", ingress("news", "")},
+	{blog, "takes a name that no policy lists", "news.example.org", ingress("news", "/", "")},
+	{shop, "asks for that name too late", "news.example.org", ingress("news", "/", "")},
 }
 
 // tour prints what the server really answers, which other flags may change.
@@ -63,7 +69,11 @@ func tour(ctx context.Context, server *controlplane.Server, dir string, out io.W
 		}
 	}
 
-	for i, step := range steps {
+	shown := steps
+	if _, err := clients[shop].Resource(networkingv1.SchemeGroupVersion.WithResource("ingresses")).Namespace(shop).Get(ctx, "www", metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		shown = steps[adoptionSteps:] // Nothing ran before the plugin in this folder.
+	}
+	for i, step := range shown {
 		sent := step.object(step.host)
 		fmt.Fprintf(out, "\n%d. %s %s (%s %q, host %s)\n", i+1, step.tenant, step.story, sent.GetObjectKind().GroupVersionKind().Kind, sent.GetName(), step.host)
 		err := create(ctx, clients[step.tenant], step.tenant, sent)
@@ -103,7 +113,7 @@ func create(ctx context.Context, client dynamic.Interface, namespace string, sen
 	return err
 }
 
-func ingress(name, alias string) func(host string) kinds.APIObject {
+func ingress(name, path, alias string) func(host string) kinds.APIObject {
 	return func(host string) kinds.APIObject {
 		ing := &networkingv1.Ingress{
 			TypeMeta:   metav1.TypeMeta{APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: "Ingress"},
@@ -111,7 +121,7 @@ func ingress(name, alias string) func(host string) kinds.APIObject {
 			Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{
 				Host: host,
 				IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{{
-					Path:     "/",
+					Path:     path,
 					PathType: new(networkingv1.PathTypePrefix),
 					Backend:  networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: "web", Port: networkingv1.ServiceBackendPort{Number: 80}}},
 				}}}},

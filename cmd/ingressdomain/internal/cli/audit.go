@@ -18,9 +18,11 @@ import (
 )
 
 type auditJSON struct {
-	Results    []resultJSON    `json:"results"`
-	Contested  []contest       `json:"contested"`
-	Exemptions []exemptionJSON `json:"exemptions,omitempty"`
+	Results       []resultJSON    `json:"results"`
+	Contested     []contest       `json:"contested"`
+	Exemptions    []exemptionJSON `json:"exemptions,omitempty"`
+	Adopted       []adoptedJSON   `json:"adopted,omitempty"`
+	UnusedPermits []permitJSON    `json:"unusedPermits,omitempty"`
 }
 
 // contest is a host that several namespaces use, although not all of them may.
@@ -80,22 +82,25 @@ type audited struct {
 	results    []snapshot.Result
 	contests   []contest
 	exemptions []exemptionJSON
+	adopted    []adoptedJSON
+	unused     []permitJSON
 }
 
 func (t *target) audit(state *snapshot.Snapshot) *audited {
 	objects := state.Objects()
 	results := auditAll(state, objects)
 	enforced := slices.DeleteFunc(objects, func(o *kinds.Object) bool { return state.Config.EnforcementOf(o.Kind) != config.KindDeny })
-	contests := findContests(enforced, results)
+	contests, unused := findContests(enforced, results), unusedPermits(state, results, t.namespace)
 	if t.namespace != "" {
 		results = slices.DeleteFunc(results, func(r snapshot.Result) bool { return r.Namespace != t.namespace })
 		contests = slices.DeleteFunc(contests, func(c contest) bool { return !slices.Contains(slices.Concat(c.Allowed, c.Refused), t.namespace) })
 	}
-	return &audited{results, contests, describeExemptions(state, results, t.namespace)}
+	return &audited{results, contests, describeExemptions(state, results, t.namespace), adoptedUses(state, results), unused}
 }
 
 func (s streams) concludeAudit(cfg *config.Configuration, results []snapshot.Result) error {
 	s.noteRenewals(results)
+	s.notePermits(results, "ingressdomain suggest")
 	s.noteIfWarn(cfg)
 	return s.conclude(cfg, results)
 }
@@ -165,7 +170,7 @@ func allToJSON(results []snapshot.Result) []resultJSON {
 }
 
 func (a *audited) toJSON() auditJSON {
-	return auditJSON{allToJSON(a.results), a.contests, a.exemptions}
+	return auditJSON{allToJSON(a.results), a.contests, a.exemptions, a.adopted, a.unused}
 }
 
 func (s streams) printAudit(format string, found *audited) error {
@@ -179,6 +184,8 @@ func (s streams) printAudit(format string, found *audited) error {
 	for _, c := range found.contests {
 		s.printf("  %s\n    allowed: %s\n    refused: %s\n", text.Line(c.Host), someOrNone(c.Allowed), text.Some(c.Refused))
 	}
+	s.printAdopted(found.adopted)
+	s.printPermits("Permits that nothing uses:", found.unused)
 	s.printExemptions(found.exemptions)
 	return nil
 }

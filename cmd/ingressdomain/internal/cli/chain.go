@@ -49,6 +49,7 @@ func (q *question) scope() (scope hosts.Scope, err error) {
 type chainJSON struct {
 	Policy *policyJSON `json:"policy,omitempty"`
 	Grant  *grantJSON  `json:"grant,omitempty"`
+	Permit *permitJSON `json:"permit,omitempty"`
 	// Path is the prefix that governs, if the policy has paths.
 	Path string `json:"path,omitempty"`
 	// Entrances are those that were asked for, if the policy lists any.
@@ -56,7 +57,7 @@ type chainJSON struct {
 }
 
 func chainOf(state *snapshot.Snapshot, host string, q *question, scope hosts.Scope, result snapshot.Result) *chainJSON {
-	chain, owner := &chainJSON{}, q.namespace
+	chain, owner := &chainJSON{Permit: firstPermit(state, result)}, q.namespace
 	if result.Grant != nil {
 		chain.Grant, owner = new(describeGrant(result.Grant)), result.Grant.Namespace
 	}
@@ -82,6 +83,9 @@ func (c *chainJSON) links() (links []string) {
 	}
 	if c.Grant != nil {
 		links = append(links, c.Grant.String())
+	}
+	if c.Permit != nil {
+		links = append(links, c.Permit.String())
 	}
 	if c.Path != "" {
 		links = append(links, "the prefix "+c.Path)

@@ -57,6 +57,7 @@ and objects count too, and an object that exists there is judged as an update.`,
 		}
 		s.noteIfWarn(state.Config)
 		s.noteDoubts(state, files, results)
+		s.notePermits(results, "ingressdomain suggest --cluster PATH")
 		return cmp.Or(failure, s.conclude(state.Config, results))
 	}
 	return cmd

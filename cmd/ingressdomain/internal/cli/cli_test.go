@@ -106,7 +106,7 @@ func route(metadata, spec string) string {
 
 func TestCheckOfOtherKinds(t *testing.T) {
 	web, shop := route("name: web", "hostnames: [shop.test]"), domainPolicy("shop", "hosts: [shop.test], namespaces: [shop]")
-	deny := []string{"--other-kinds", "Deny"}
+	deny, warn := []string{"--other-kinds", "Deny"}, []string{"--other-kinds", "Warn"}
 	exception := func(enforcement string) []string {
 		return []string{"--config", file(t, "c.yaml", "kinds: [{resource: httproutes.gateway.networking.k8s.io, enforcement: "+enforcement+"}]")}
 	}
@@ -116,21 +116,22 @@ func TestCheckOfOtherKinds(t *testing.T) {
 		code  int
 		says  string
 	}{
-		"a violation is a warning at first":       {web + shop, nil, 0, "-:7: warning: HTTPRoute default/web: spec.hostnames[0]: HostNotOwned"},
-		"and a note says how to change that":      {web + shop, nil, 0, "--other-kinds Deny makes them errors"},
+		"a violation is an error by default":      {web + shop, nil, 1, "suggest --cluster"},
+		"and a warning in Warn":                   {web + shop, warn, 0, "-:7: warning: HTTPRoute default/web: spec.hostnames[0]: HostNotOwned"},
+		"and a note says how to change that":      {web + shop, warn, 0, "--other-kinds Deny makes them errors"},
 		"the flag makes it an error":              {web + shop, deny, 1, "-:7: error: HTTPRoute default/web"},
 		"so does the configuration":               {web + shop, exception("Deny"), 1, "1 HTTPRoute checked, 1 in violation"},
 		"the flag outranks an exception":          {web + shop, append(exception("Warn"), deny...), 1, ""},
 		"but not for an ignored kind":             {web + shop + ingress("name: a", "a.test"), append(exception("Ignore"), deny...), 0, "1 Ingress checked"},
 		"the owner passes":                        {web + shop, append(deny, "-n", "shop"), 0, ""},
 		"kinds share first-come names":            {web + ingress("name: web, namespace: b", "shop.test"), deny, 1, "Ingress b/web: spec.rules[0].host: HostClaimed"},
-		"a route in Warn takes none":              {web + ingress("name: web, namespace: b", "shop.test"), nil, 0, "1 Ingress, 1 HTTPRoute checked"},
+		"a route in Warn takes none":              {web + ingress("name: web, namespace: b", "shop.test"), warn, 0, "1 Ingress, 1 HTTPRoute checked"},
 		"JSON names the kind":                     {web, []string{"-o", "json"}, 0, `"kind": "HTTPRoute"`},
 		"what cannot be read has its line":        {route("name: web", "hostnames: shop.test"), deny, 1, "-:7: error: HTTPRoute default/web: spec.hostnames: ObjectUnreadable"},
 		"a misspelt field is noted":               {route("name: web", "hostname: shop.test"), deny, 1, `-:7: the HTTPRoute has an unknown field "spec.hostname"`},
 		"so is a misspelt kind":                   {web + strings.Replace(web, "HTTPRoute", "HttpRoute", 1), nil, 0, `skipped the "HttpRoute"`},
 		"a bad name is an error where enforced":   {web + route(`name: "a\e[2J"`, ""), deny, 2, `metadata.name: Invalid value: "a\x1b[2J"`},
-		"and a note elsewhere":                    {web + route("name: A", ""), nil, 0, "the HTTPRoute is skipped"},
+		"and a note elsewhere":                    {web + route("name: A", ""), warn, 0, "the HTTPRoute is skipped"},
 		"a list's items need not name their kind": {`{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayList, items: [{metadata: {name: a}, spec: {listeners: [{protocol: TCP}]}}]}`, deny, 1, "Gateway default/a"},
 		"a missing separator is an error":         {web + strings.TrimPrefix(ingress("name: a", "a.test"), "---\n"), nil, 2, "two objects run together"},
 	} {
@@ -157,7 +158,7 @@ func TestOtherKindsInFiles(t *testing.T) {
 	}
 	own := "--config=" + file(t, "config.yaml", `kinds: [{resource: sites.example.org, kind: Site, enforcement: Warn, hosts: [{path: spec.name, role: Route}]}]`)
 	input := object(fixture.Service, "ports: 80") + object(fixture.Service, "", fixture.DNSKey, "*.a.test") + object("example.org/v1 Site", `name: "*.a.test"`)
-	run(input, "check", "-").expect(t, 0, "1 Service checked, 0 in violation, 1 with warnings")
+	run(input, "check", "-", "--other-kinds=Warn").expect(t, 0, "1 Service checked, 0 in violation, 1 with warnings")
 	run(input, "check", "-", own, "--other-kinds=Deny").expect(t, 1, "-:3: error: Site a/web: spec.name: WildcardUnlisted", "1 Service, 1 Site checked, 2 in violation")
 	run(object(fixture.Service, "type: 1", fixture.DNSKey, "a.test"), "check", "-", "--other-kinds=Deny").expect(t, 2, "spec.type")
 	run("", "manifests", "--image=example.test/i:1", own).expect(t, 0, `resources: ["sites"]`, "- sites/status")
@@ -196,11 +197,11 @@ func TestSuggestNarrows(t *testing.T) {
 		return "---\n" + string(text) + "\n"
 	}
 	for name, tc := range map[string]struct{ input, says, lacks string }{
-		"separate prefixes":        {at("a", "", "x.test", "/a") + at("a", "", "x.test", "/a/x") + at("b", "", "x.test", "/"), "paths:\n  - /a\n---", "contested"},
-		"the same prefix":          {at("a", "", "x.test", "/a") + at("b", "", "x.test", "/A/"), "contested", "paths:"},
-		"prefixes that would leak": {at("a", "", "x.test", "/pay") + at("b", "", "x.test", "/payroll"), "contested", "paths:"},
-		"one class":                {at("a", "own", "", "/") + at("a", "shared", "x.test", "/"), "through:\n    classes:\n    - own\n", "- shared"},
-		"a class, and none":        {at("a", "own", "", "/") + at("a", "", "", "/"), "CatchAll", "through:"},
+		"separate prefixes":             {at("a", "", "x.test", "/a") + at("b", "", "x.test", "/"), "except:\n    - /a\n", "rank:"},
+		"the same prefix":               {at("a", "", "x.test", "/a") + at("b", "", "x.test", "/A/"), `rank: Prefix "/A/"`, "path:"},
+		"a prefix kept from the holder": {at("a", "", "x.test", "/") + at("b", "", "x.test", "/b"), "name: suggested.paths.x.test", "rank:"},
+		"one class":                     {at("a", "own", "", "/") + at("a", "shared", "x.test", "/"), "- class:own\n", "shared"},
+		"a class, and none":             {at("a", "own", "", "/") + at("a", "", "", "/"), "- none\n", "privileges"},
 	} {
 		out := run(tc.input, "suggest", "-").expect(t, 0, tc.says).stdout
 		if run(tc.input+out, "check", "-").expect(t, 0); strings.Contains(out, tc.lacks) {
@@ -251,7 +252,7 @@ func TestSuggestFromFiles(t *testing.T) {
 	input := ingress("name: a, namespace: a", "x.example.com") + ingress("name: b, namespace: b", "x.example.com")
 	strict := file(t, "c.yaml", "unlistedHosts: Deny")
 	for _, format := range []string{"yaml", "json"} {
-		policies := run(input, "suggest", "-o", format, "-").expect(t, 0, "x.example.com is used by a, b", "argocd.argoproj.io/sync-wave", "1 marked REVIEW").stdout
+		policies := run(input, "suggest", "-o", format, "-").expect(t, 0, "x.example.com is used by a, b", "argocd.argoproj.io/sync-wave", "2 marked REVIEW").stdout
 		run(input, "check", "--config", strict, "-", file(t, "policies", policies)).expect(t, 0)
 	}
 	if got := run(input+ingress("name: c", "BAD"), "suggest", "-").expect(t, 2, "BAD"); got.stdout != "" {

@@ -96,12 +96,13 @@ type grantJSON struct {
 	Name       string   `json:"name"`
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Selects is set if it has a namespaceSelector.
-	Selects bool     `json:"selects,omitempty"`
-	Paths   []string `json:"paths,omitempty"`
+	Selects  bool     `json:"selects,omitempty"`
+	Paths    []string `json:"paths,omitempty"`
+	HandOver bool     `json:"handOver,omitempty"`
 }
 
 func describeGrant(object *kinds.Object) grantJSON {
-	g := grantJSON{Namespace: object.Namespace, Name: object.Name, Paths: object.Grant.Paths()}
+	g := grantJSON{Namespace: object.Namespace, Name: object.Name, Paths: object.Grant.Paths(), HandOver: object.Grant.HandsOver()}
 	g.Namespaces, g.Selects = object.Grant.Namespaces()
 	return g
 }
@@ -114,6 +115,9 @@ func (g grantJSON) String() string {
 	described := fmt.Sprintf("DomainGrant %s/%s to %s", g.Namespace, g.Name, text.Some(grantees))
 	if g.Name == "" { // A tenant is not told who lends.
 		described = "lent to " + text.Some(grantees)
+	}
+	if g.HandOver {
+		described += ", to hand over"
 	}
 	if len(g.Paths) > 0 {
 		described += ", at " + text.Some(g.Paths)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,8 @@ type explanation struct {
 	Chain   *chainJSON  `json:"chain,omitempty"`
 	// Grants lend the host, or a wildcard over it.
 	Grants []grantJSON `json:"grants,omitempty"`
+	// Permits are those for the host, and for every name below a domain over it.
+	Permits []permitJSON `json:"permits,omitempty"`
 
 	holder verdict.Holder
 }
@@ -66,6 +69,8 @@ type userJSON struct {
 
 	// Grant is the one that allows the use, if it needs one.
 	Grant *grantJSON `json:"grant,omitempty"`
+	// Permit is the first that allows it.
+	Permit *permitJSON `json:"permit,omitempty"`
 
 	key snapshot.Key
 }
@@ -161,6 +166,7 @@ func explain(state *snapshot.Snapshot, host string) *explanation {
 			e.Objects = append(e.Objects, describeUser(state, *object, use))
 		}
 	}
+	e.Permits = slices.DeleteFunc(permitsOf(state, policiesOf(state, "")), func(p permitJSON) bool { return !p.isFor(host) })
 	for lent := range hosts.Covering(host) {
 		for _, grant := range state.State().Objects.Grants(lent) {
 			e.Grants = append(e.Grants, describeGrant(grant))
@@ -176,6 +182,7 @@ func describeUser(state *snapshot.Snapshot, object kinds.Object, use hosts.Use) 
 	user := userJSON{Namespace: object.Namespace, Name: object.Name, Kind: object.Kind.Name(), Field: use.Field(), key: result.Key}
 	user.Group, user.Mention = object.Kind.Resource().Group, !use.CanHold()
 	user.AtEdge = use.PassesAtEdge() && state.Index.Enforced().IsEdge(state.Evaluator.Namespace(object.Namespace))
+	user.Permit = firstPermit(state, result)
 	if result.Grant != nil {
 		user.Grant = new(describeGrant(result.Grant))
 	}

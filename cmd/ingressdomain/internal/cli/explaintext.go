@@ -32,6 +32,9 @@ func (s streams) printExplanation(e *explanation) error {
 		table.add("Lent by:", grant.String())
 	}
 
+	for _, permit := range e.Permits {
+		table.add("Permit:", permit.String())
+	}
 	var users []string
 	for _, user := range e.Objects {
 		users = append(users, user.String())
@@ -58,6 +61,8 @@ func (u userJSON) String() string {
 		line += ", by the Edge privilege"
 	case u.Grant != nil:
 		line += fmt.Sprintf(", by the grant %s/%s", u.Grant.Namespace, u.Grant.Name)
+	case u.Permit != nil:
+		line += fmt.Sprintf(", %s in %s", u.Permit.verb(), u.Permit.Policy.Name)
 	case u.Mention:
 		line += ", as a mention"
 	}
@@ -67,7 +72,9 @@ func (u userJSON) String() string {
 func (e *explanation) describeClaim() string {
 	byClaim := e.Holder != "" && e.holder.Object == nil
 	switch {
-	case byClaim && !slices.ContainsFunc(e.Objects, func(user userJSON) bool { return user.Namespace == e.Claim && !user.AtEdge && !user.Mention }):
+	case byClaim && !slices.ContainsFunc(e.Objects, func(user userJSON) bool {
+		return user.Namespace == e.Claim && !user.AtEdge && !user.Mention && (user.Permit == nil || user.Permit.Adopted)
+	}):
 		return e.Claim + ", which does not use it, so it frees after the hold"
 	case byClaim:
 		return e.Claim

@@ -82,7 +82,7 @@ func eachFinding(result snapshot.Result, visit func(level string, v policy.Viola
 
 // conclude sums up on standard error, and returns errViolations if there are any.
 func (s streams) conclude(cfg *config.Configuration, results []snapshot.Result) error {
-	var refused, warned int
+	var refused, warned, adopted int
 	var unenforced bool
 	for _, result := range results {
 		if len(result.Violations) > 0 {
@@ -90,6 +90,7 @@ func (s streams) conclude(cfg *config.Configuration, results []snapshot.Result) 
 		} else if len(result.Warnings()) > 0 {
 			warned++
 		}
+		adopted += min(len(result.Adopted), 1)
 		unenforced = unenforced || len(result.Tolerated) > 0 && cfg.EnforcementOf(result.Kind) == config.KindWarn
 	}
 	if unenforced {
@@ -98,6 +99,9 @@ func (s streams) conclude(cfg *config.Configuration, results []snapshot.Result) 
 	summary := fmt.Sprintf("%s checked, %d in violation", countKinds(cfg, results, func(r snapshot.Result) *kinds.Kind { return r.Kind }), refused)
 	if warned > 0 {
 		summary += fmt.Sprintf(", %d with warnings", warned)
+	}
+	if adopted > 0 {
+		summary += fmt.Sprintf(", %d with adopted uses", adopted)
 	}
 	s.notef("%s", summary)
 	if refused > 0 {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -22,16 +24,22 @@ func newSuggest(s streams) *cobra.Command {
 objects pass, those of a kind in Warn too. It reads the cluster, or the given files
 and folders instead.
 
-Policies marked REVIEW share a host or grant a privilege. They keep things as they
-are, hijacks included, so decide on each before you apply it. They come in an order
-that is safe to apply.`,
-		Example: "  ingressdomain suggest > policies.yaml",
+It reserves for each namespace the names that it holds, and writes a permit for each
+other use. Policies marked REVIEW keep things as they are, hijacks included, so decide
+on each before you apply it. They come in an order that is safe to apply.
+
+With --cluster, it prints only the permits that the files need to be admitted there.`,
+		Example: "  ingressdomain suggest > policies.yaml\n  ingressdomain suggest --cluster refused.yaml",
 	}
 	output := addChoice(cmd, "output", "o", "yaml", "output format", "yaml", "json")
+	live := cmd.Flags().Bool("cluster", false, "print only the permits that the cluster lacks for the files")
 	t := addTarget(cmd, s, "namespace of the objects in files that name none")
 	t.addFileFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if *live {
+			return t.suggestPermits(cmd.Context(), paths, output.value)
+		}
 		state, objects, err := t.readForSuggest(cmd.Context(), paths)
 		if err != nil {
 			return err
@@ -50,15 +58,44 @@ that is safe to apply.`,
 		}
 		s.notef("%s for %s, %d marked REVIEW", count(len(policies), "policy", "policies"), countKinds(state.Config, objects, func(o *kinds.Object) *kinds.Kind { return o.Kind }), review)
 		s.noteHarmed("no order of these policies is wholly safe", harmed)
-		for _, result := range failing {
-			s.notef("no added policy can admit %s: %s", result.Key, result.Violations[0])
-			if state.Config.EnforcementOf(result.Kind) == config.KindDeny {
-				err = errViolations
-			}
-		}
-		return err
+		return s.noteFailing(state.Config, failing)
 	}
 	return cmd
+}
+
+func (s streams) noteFailing(cfg *config.Configuration, failing []snapshot.Result) (err error) {
+	for _, result := range failing {
+		s.notef("no added policy can admit %s: %s", result.Key, result.Violations[0])
+		if cfg.EnforcementOf(result.Kind) == config.KindDeny {
+			err = errViolations
+		}
+	}
+	return err
+}
+
+func (t *target) suggestPermits(ctx context.Context, paths []string, format string) error {
+	if len(paths) == 0 {
+		return errors.New("--cluster needs the files that are refused; with no flag and no file, suggest reads the cluster alone")
+	}
+	state, files, err := t.onlineWithFiles(ctx, paths)
+	if err != nil {
+		return err
+	} else if err := cmp.Or(t.reportErrors(files), checkPlan(paths, files)); err != nil {
+		return err
+	}
+	state.Apply(files)
+	var refused []*kinds.Object
+	for _, result := range state.Admit(files.Objects) {
+		if len(result.Violations) > 0 {
+			refused = append(refused, result.Object)
+		}
+	}
+	policies, failing := suggest.Permits(state, refused)
+	if err := t.printPolicies(format, policies); err != nil {
+		return err
+	}
+	t.notef("%s for %s that the cluster would refuse", count(len(policies), "policy", "policies"), count(len(refused), "object", "objects"))
+	return t.noteFailing(state.Config, failing)
 }
 
 func (t *target) readForSuggest(ctx context.Context, paths []string) (*snapshot.Snapshot, []*kinds.Object, error) {

@@ -88,7 +88,7 @@ func (t *target) offline(paths []string) (*snapshot.Snapshot, *manifest.Set, err
 		}
 	})
 	if len(unused) > 0 {
-		return nil, nil, fmt.Errorf("%s would have no effect: only check --cluster reads both files and a cluster", strings.Join(unused, ", "))
+		return nil, nil, fmt.Errorf("%s would have no effect: files and a cluster are read together only with --cluster", strings.Join(unused, ", "))
 	}
 	cfg, err := t.ownConfig()
 	if err != nil {

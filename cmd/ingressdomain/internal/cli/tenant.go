@@ -15,7 +15,6 @@ import (
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 	"github.com/ingressdomain/admission/internal/core/hosts"
-	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
@@ -62,6 +61,7 @@ func (t *tenant) noteOmissions() {
 		total  int32
 	}{
 		{"patterns", len(r.Patterns), totals.Patterns}, {"privileges", len(r.Privileges), totals.Privileges}, {"lent hosts", len(r.Grants), totals.Grants},
+		{"permits", len(r.Permits), totals.Permits}, {"adopted uses", len(r.Adopted), totals.Adopted},
 		{"claims", len(r.Claims), totals.Claims}, {"violations and warnings", len(r.Violations), totals.Violations + totals.Warnings},
 	} {
 		if list.listed < int(list.total) {
@@ -90,8 +90,12 @@ func (t *tenant) audit(format string) error {
 		exemptions = append(exemptions, exemptionJSON{Name: e.Name, Expires: e.Expires})
 	}
 
+	var adopted []adoptedJSON
+	for _, use := range t.report.Adopted {
+		adopted = append(adopted, adoptedJSON{Namespace: t.namespace, ReportedUse: use})
+	}
 	if format == "json" {
-		if err := writeJSON(t.streams, auditJSON{results, []contest{}, exemptions}); err != nil {
+		if err := writeJSON(t.streams, auditJSON{Results: results, Contested: []contest{}, Exemptions: exemptions, Adopted: adopted}); err != nil {
 			return err
 		}
 	} else {
@@ -100,8 +104,9 @@ func (t *tenant) audit(format string) error {
 			if v.Warning {
 				level = levelWarning
 			}
-			t.printf("%s\n", text.Line(fmt.Sprintf("%s: %s: %s: %s: %s", t.objectOf(v), level, v.Field, v.Reason, v.Message)))
+			t.printf("%s\n", text.Line(fmt.Sprintf("%s: %s: %s: %s: %s", objectName(v.Kind, t.namespace, v.Name), level, v.Field, v.Reason, v.Message)))
 		}
+		t.printAdopted(adopted)
 		t.printExemptions(exemptions)
 	}
 	totals := t.report.Totals
@@ -114,13 +119,11 @@ func (t *tenant) audit(format string) error {
 
 type resultKey struct{ group, kind, name string }
 
-// objectOf names an object as an administrator's audit does, with no kind for an Ingress.
-func (t *tenant) objectOf(v v1alpha1.ReportedViolation) string {
-	name := t.namespace + "/" + v.Name
-	if v.Kind == kinds.Ingress().Name() {
-		return name
+func (t *tenant) permits() (permits []permitJSON) {
+	for _, permit := range t.report.Permits {
+		permits = append(permits, permitJSON{ReportedPermit: permit})
 	}
-	return v.Kind + " " + name
+	return permits
 }
 
 func (t *tenant) describePattern(p v1alpha1.ReportedPattern) policyJSON {
@@ -194,6 +197,7 @@ func (t *tenant) explain(ctx context.Context, format, host string, scope hosts.S
 
 func (t *tenant) knownOf(host string) *explanation {
 	e := newExplanation(host, policy.Unlisted(t.report.UnlistedHosts))
+	e.Permits = slices.DeleteFunc(t.permits(), func(p permitJSON) bool { return !p.isFor(host) })
 	covering := slices.Collect(hosts.Covering(host))
 	label, parent, _ := strings.Cut(host, ".")
 	if strings.HasSuffix(label, "-"+t.namespace) {
@@ -243,6 +247,9 @@ func (t *tenant) printExplanation(e *explanation) error {
 	}
 	for _, grant := range e.Grants {
 		table.add("Grant:", grant.String())
+	}
+	for _, permit := range e.Permits {
+		table.add("Permit:", permit.String())
 	}
 	if e.Claim != "" {
 		table.add("Claim:", e.Claim)

@@ -24,6 +24,7 @@ type domain struct {
 	Name     string       `json:"name"`
 	Policies []policyJSON `json:"policies,omitempty"`
 	Grants   []grantJSON  `json:"grants,omitempty"`
+	Permits  []permitJSON `json:"permits,omitempty"`
 	Claim    string       `json:"claim,omitempty"`
 	// Since is when that namespace got the claim, if it is known.
 	Since *metav1.Time `json:"since,omitempty"`
@@ -43,7 +44,7 @@ func newTree(s streams) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	output := addOutput(cmd)
-	t := addTarget(cmd, s, "show only what this namespace owns, borrows, uses or has claimed, and its privileges")
+	t := addTarget(cmd, s, "show only what this namespace owns, borrows, uses or has claimed, and its privileges and permits")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var top string
@@ -54,19 +55,21 @@ func newTree(s streams) *cobra.Command {
 		}
 		state, err := t.onlineWithin(cmd.Context())
 		if apierrors.IsForbidden(err) {
-			return t.asTenant(cmd.Context(), err, func(own *tenant) error { return s.printTree(output.value, top, own.domains(), own.privileges()) })
+			return t.asTenant(cmd.Context(), err, func(own *tenant) error {
+				return s.printTree(output.value, top, own.domains(), own.privileges(), own.permits())
+			})
 		} else if err != nil {
 			return err
 		}
 		domains := collectDomains(state)
+		policies := policiesOf(state, t.namespace)
 		if t.namespace == "" {
-			return s.printTree(output.value, top, domains, nil)
+			return s.printTree(output.value, top, domains, nil, slices.DeleteFunc(permitsOf(state, policies), func(p permitJSON) bool { return p.domain() == "" }))
 		}
 		namespace := state.Evaluator.Namespace(t.namespace)
-		policies := state.Index.Directory().Of(namespace)
 		owned := sets.New(policies...)
 		maps.DeleteFunc(domains, func(_ string, d *domain) bool { return !d.concerns(state, namespace, owned) })
-		return s.printTree(output.value, top, domains, privilegesOf(state, policies))
+		return s.printTree(output.value, top, domains, privilegesOf(state, policies), permitsOf(state, policies))
 	}
 	return cmd
 }
@@ -89,7 +92,15 @@ func privilegesOf(state *snapshot.Snapshot, policies []policy.Ref) (privileges [
 }
 
 // printTree prints the domains at and below top, and returns errViolations if one of those has any.
-func (s streams) printTree(format, top string, domains domainSet, privileges []privilegeJSON) (err error) {
+func (s streams) printTree(format, top string, domains domainSet, privileges []privilegeJSON, permits []permitJSON) (err error) {
+	var hostless []permitJSON
+	for _, p := range permits {
+		if p.domain() == "" {
+			hostless = append(hostless, p)
+		} else {
+			domains.get(p.domain()).Permits = append(domains.get(p.domain()).Permits, p)
+		}
+	}
 	violations := false
 	for name, d := range domains {
 		if top != "" && !strings.HasSuffix("."+name, "."+top) {
@@ -104,12 +115,14 @@ func (s streams) printTree(format, top string, domains domainSet, privileges []p
 		err = writeJSON(s, struct {
 			Domains    []*domain       `json:"domains"`
 			Privileges []privilegeJSON `json:"privileges,omitempty"`
-		}{append([]*domain{}, roots...), privileges})
+			Permits    []permitJSON    `json:"permits,omitempty"`
+		}{append([]*domain{}, roots...), privileges, hostless})
 	} else {
 		for _, root := range roots {
 			s.printDomain(root, "", "")
 		}
 		s.printPrivileges(privileges)
+		s.printPermits("Permits with no host:", hostless)
 	}
 	if len(roots) == 0 {
 		s.notef("No domains found.")
@@ -158,8 +171,11 @@ func collectDomains(state *snapshot.Snapshot) domainSet {
 	objects := state.Objects()
 	for host, namespaces := range snapshot.Users(objects) {
 		all.get(host).UsedBy = namespaces
-		for _, grant := range state.State().Objects.Grants(host) {
-			all.get(host).Grants = append(all.get(host).Grants, describeGrant(grant))
+	}
+	for _, object := range objects {
+		for i := 0; object.Grant != nil && i < len(object.Uses); i++ {
+			lent := all.get(object.Uses[i].Value)
+			lent.Grants = append(lent.Grants, describeGrant(object))
 		}
 	}
 	results := auditAll(state, objects)
@@ -218,6 +234,11 @@ func (d *domain) facts() []string {
 	}
 	for _, grant := range d.Grants {
 		facts = append(facts, grant.String())
+	}
+	for _, p := range d.Permits {
+		if line := p.brief(); !slices.Contains(facts, line) {
+			facts = append(facts, line)
+		}
 	}
 	if d.Claim != "" {
 		facts = append(facts, "claimed by "+d.Claim)

@@ -38,9 +38,10 @@ func ChartTable() ([]byte, error) {
 	table := struct {
 		Unchanged         string      `json:"unchanged"`
 		GainsHostlessRule string      `json:"gainsHostlessRule"`
+		NotOwnCreate      string      `json:"notOwnCreate"`
 		DescribedTriggers *triggers   `json:"describedTriggers"`
 		Kinds             []chartKind `json:"kinds"`
-	}{unchanged, gainsHostlessRule, triggersOf(described), nil}
+	}{unchanged, gainsHostlessRule, notOwnCreate, triggersOf(described), nil}
 	for _, kind := range kinds.All() {
 		resource := kind.Resource()
 		table.Kinds = append(table.Kinds, chartKind{kind.String(), resource.Group, resource.Resource, writesOf(kind)[0].APIVersions[0], kind.HasCRD(), kind.AlwaysEnforced(), triggersOf(kind)})

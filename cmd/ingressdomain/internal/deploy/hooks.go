@@ -18,6 +18,7 @@ import (
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/live/install"
 	"github.com/ingressdomain/admission/webhook"
 )
 
@@ -36,6 +37,8 @@ const (
 		`object.metadata.?annotations.orValue({}) == oldObject.metadata.?annotations.orValue({})`
 	gainsHostlessRule = `object.spec.?rules.orValue([]).exists(rule, !has(rule.host)) && ` +
 		`(oldObject == null || oldObject.spec.?rules.orValue([]).all(rule, has(rule.host)))`
+	// notOwnCreate saves each new claim a second call of the webhook.
+	notOwnCreate = `request.operation != "CREATE" || request.?options.?fieldManager.orValue("") != "` + install.FieldManager + `"`
 )
 
 // Plugin is an admission plugin with both halves.
@@ -103,10 +106,14 @@ func hooks(plugin Plugin, cfg *config.Configuration, others coverage) (*webhook.
 		})
 	}
 	all = append(all, webhook.Webhook{
-		Validating:    validating,
-		Rules:         []registrationv1.RuleWithOperations{rule(v1alpha1.DomainPolicies, registrationv1.Create, registrationv1.Update, registrationv1.Delete)},
-		FailurePolicy: registrationv1.Ignore,
-		Timeout:       adviceTimeout,
+		Path:       "/validate-domainpolicies",
+		Validating: validating,
+		Rules: []registrationv1.RuleWithOperations{
+			rule(v1alpha1.DomainPolicies, registrationv1.Create, registrationv1.Update, registrationv1.Delete), rule(v1alpha1.HostClaims, registrationv1.Create),
+		},
+		MatchConditions: []registrationv1.MatchCondition{{Name: "not-its-own", Expression: notOwnCreate}},
+		FailurePolicy:   registrationv1.Ignore,
+		Timeout:         adviceTimeout,
 	})
 
 	registry := webhook.NewRegistry(v1alpha1.GroupName, scheme)

@@ -91,6 +91,7 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 			claim := claims.DigestClaim(object)
 			s.Since[claim.Host] = claim.Since()
 			s.SetClaim(claim.Host, claim.Namespace)
+			s.MarkUnrouted(claim.Host, claim.Unrouted)
 			if claim.Unverified {
 				s.MarkUnverified(claim.Host)
 			}
@@ -123,7 +124,6 @@ func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set
 	for _, kind := range judged {
 		visit := func(object kinds.APIObject) {
 			digest := s.reader.Digest(kind, object)
-			s.noteSharer(digest)
 			s.SetObject(digest)
 			if key := KeyOf(digest); updated.Has(key) {
 				s.updated[key] = object.DeepCopyObject().(kinds.APIObject) // Without the copy, its whole page would stay in memory.

@@ -32,6 +32,9 @@ type Result struct {
 	Rehearsed []policy.Violation
 	// LacksLabels is set if the verdict rests on the labels of an unknown namespace.
 	LacksLabels bool
+	// Permitted are the uses that permits allow, and Adopted those of them that pass by an adopted one.
+	Permitted []policy.Permitted
+	Adopted   []hosts.Use
 	// Grant is the first DomainGrant that allows one of its uses.
 	Grant *kinds.Object
 	// Exemption is the first without which it would be refused.
@@ -46,6 +49,7 @@ func (r *Result) Warnings() []policy.Violation { return slices.Concat(r.Tolerate
 func (s *Snapshot) result(key Key, v *verdict.Verdict) Result {
 	_, known := s.Labels(key.Namespace)
 	result := Result{Key: key, Tolerated: v.Violations, Rehearsed: v.Rehearsed, Grant: v.Grant, LacksLabels: v.LabelsMatter && !known && !v.Exempt}
+	result.Permitted, result.Adopted = v.Permitted, v.Adopted()
 	if v.Refused() {
 		result.Violations, result.Tolerated = v.Violations, nil
 	} else if v.Excused != nil {

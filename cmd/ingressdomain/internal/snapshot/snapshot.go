@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
@@ -30,8 +29,6 @@ type Snapshot struct {
 	Lapsed []string
 	// Since has, by name, when a claim's namespace got it, or nil if the claim does not say.
 	Since map[string]*metav1.Time
-	// Sharers are the namespaces with an object that invites the routes of others.
-	Sharers sets.Set[string]
 	// Notes tell of what could not be read, where that is no error.
 	Notes []string
 
@@ -70,7 +67,6 @@ func New(cfg *config.Configuration) *Snapshot {
 		Index:    policy.NewIndex(cfg.UnlistedHosts, cfg.Policies),
 		Policies: map[policy.Ref]*v1alpha1.DomainPolicy{},
 		Since:    map[string]*metav1.Time{},
-		Sharers:  sets.New[string](),
 		reader:   kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
 		compiled: map[string]*policy.Policy{},
 		updated:  map[Key]kinds.APIObject{},
@@ -132,14 +128,7 @@ func (s *Snapshot) Digest(found manifest.Object) *kinds.Object {
 	if found.Whole != nil {
 		digest = s.reader.Digest(digest.Kind, s.withDefaultHost(found, nil))
 	}
-	s.noteSharer(digest)
 	return digest
-}
-
-func (s *Snapshot) noteSharer(object *kinds.Object) {
-	if object.Shared {
-		s.Sharers.Insert(object.Namespace)
-	}
 }
 
 // ClaimOf returns the namespace in a name's claim, or "" if it has none.

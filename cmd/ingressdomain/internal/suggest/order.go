@@ -32,13 +32,11 @@ func Order(s *snapshot.Snapshot, objects []*kinds.Object, policies []v1alpha1.Do
 }
 
 // breadth ranks a policy by how much it can take from others, as a first guess at a safe order.
-// Privileges take nothing, and a wildcard takes all that has no narrower pattern yet.
+// Permits take nothing, and a wildcard takes all that has no narrower pattern yet.
 func breadth(p *v1alpha1.DomainPolicy) int {
 	switch {
 	case len(p.Spec.Hosts) == 0:
 		return 0
-	case p.Spec.Wildcards != "":
-		return 1000 - strings.Count(p.Spec.Hosts[0], ".")
 	case strings.HasPrefix(p.Name, prefix+"namespace"):
 		return 2
 	default:

@@ -1,17 +1,16 @@
-// Package suggest finds a small set of DomainPolicies under which existing objects
-// pass, whatever unlistedHosts is.
+// Package suggest finds a small set of DomainPolicies under which existing objects pass, whatever
+// unlistedHosts is. It reserves for each namespace what it holds, and permits the rest.
 package suggest
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/core/verdict"
@@ -21,126 +20,57 @@ import (
 // anew rather than built upon, since applying the result overwrites them.
 const prefix = "suggested."
 
-// wildcardNeed is a wildcard that some namespaces use, and the mode that a policy needs to allow it.
-type wildcardNeed struct {
-	pattern string
-	mode    v1alpha1.WildcardMode
-}
-
-func (n wildcardNeed) compare(other wildcardNeed) int {
-	return cmp.Or(cmp.Compare(n.pattern, other.pattern), cmp.Compare(n.mode, other.mode))
-}
-
-// suggester judges the objects, notes a remedy for each violation, and judges them again under the
-// policies that those remedies make. Remedies are only ever added, so this comes to an end.
 type suggester struct {
 	snapshot *snapshot.Snapshot
-	// written are the cluster's policies, other than earlier suggestions.
-	written []v1alpha1.DomainPolicy
-	domains *domains
-	squats  map[string]squat
+	state    verdict.State
+	// written are the cluster's policies, other than earlier suggestions and adoptions.
+	written, adopted []v1alpha1.DomainPolicy
+	// routed has the namespaces that route each name or wildcard. users also has those that use a name which nobody routes.
+	routed, users map[string][]string
+	domains       *domains
+	squats        map[string]squat
 	// intents show whom the cluster's policies mean a host for. They include the policies that
 	// allow nothing here: earlier suggestions, and rehearsals.
 	intents []policy.View
-	// users are the objects that use each name or wildcard.
-	users map[string][]*kinds.Object
-
-	// These five are the remedies. Each becomes a family of policies.
-	own        setsBy[string, string]             // Patterns by namespace.
-	contested  setsBy[string, string]             // Namespaces by host.
-	wildcards  setsBy[wildcardNeed, string]       // Namespaces by wildcard.
-	privileges setsBy[string, v1alpha1.Privilege] // By namespace.
-	parked     setsBy[string, string]             // Unrouted names by namespace.
-
-	// edges are the namespaces that need the Edge privilege.
-	edges sets.Set[string]
-	// fronted has, by namespace, the hosts of others that Edge would let it name.
-	fronted setsBy[string, string]
-	// unrouted are the names that only a shared Gateway has. They may be meant for a
-	// tenant whose route has no hostnames, so they are parked with the platform.
-	unrouted sets.Set[string]
-	// overrides has, for a name or wildcard, the policy that gives it to others.
-	overrides map[string]policy.Ref
-	// privileged are the objects that need a privilege, by namespace.
-	privileged map[string][]*kinds.Object
-	// undivided are the contested hosts that turned out not to be divisible by path.
-	undivided sets.Set[string]
-}
-
-// setsBy has a set for each key.
-type setsBy[K comparable, V cmp.Ordered] map[K]sets.Set[V]
-
-// add reports whether anything was new.
-func (s setsBy[K, V]) add(key K, values ...V) bool {
-	if s[key] == nil {
-		s[key] = sets.New[V]()
-	}
-	before := s[key].Len()
-	return s[key].Insert(values...).Len() > before
-}
-
-// appendOnce is for a loop over the uses of an object, which must list the object only once.
-func appendOnce(objects []*kinds.Object, object *kinds.Object) []*kinds.Object {
-	if len(objects) > 0 && objects[len(objects)-1] == object {
-		return objects
-	}
-	return append(objects, object)
 }
 
 // Policies returns the suggestions in a stable order, and the objects
 // that no added policy can make pass.
 func Policies(s *snapshot.Snapshot, objects []*kinds.Object) ([]v1alpha1.DomainPolicy, []snapshot.Result) {
-	g := &suggester{
-		snapshot: s,
-		own:      setsBy[string, string]{}, contested: setsBy[string, string]{},
-		wildcards: setsBy[wildcardNeed, string]{}, privileges: setsBy[string, v1alpha1.Privilege]{},
-		edges: sets.New[string](), fronted: setsBy[string, string]{}, unrouted: sets.New[string](), parked: setsBy[string, string]{},
-		overrides: map[string]policy.Ref{}, users: map[string][]*kinds.Object{}, privileged: map[string][]*kinds.Object{},
-		undivided: sets.New[string](),
-	}
+	g := &suggester{snapshot: s, state: stateWith(s, objects)}
 	for ref, p := range s.Policies {
-		if !isSuggestion(ref) {
+		if p.Spec.Adopted {
+			g.adopted = append(g.adopted, *p)
+		} else if !isSuggestion(ref) {
 			g.written = append(g.written, *p)
 		}
 	}
-	objects = g.withoutEdgeUses(objects)
-	// A namespace that borrows a host by a DomainGrant must not become its owner. So the borrowed
-	// uses are judged last, and get a policy only if the grant turns out not to allow them.
-	state := stateWith(g.snapshot, objects)
-	unlent := withoutLentUses(state, objects)
+	unlent := withoutLentUses(g.state, objects)
 	g.survey(unlent)
-	g.remedyAll(state, unlent)
-	failing := g.remedyAll(state, objects)
-	return g.policies(g.edges), failing
+	policies := g.reserve(unlent)
+	permits := g.evaluator(policies, g.adopted).Permits(objects, everyViolation).Of
+	for _, namespace := range slices.Sorted(maps.Keys(permits)) {
+		policies = append(policies, permitPolicies(prefix+"permits", namespace, permits[namespace], g.describeAgainst)...)
+	}
+	return policies, failing(g.evaluator(policies, g.adopted), objects)
 }
 
-// remedyAll adds the remedies that objects need, and returns those that still fail. A new policy can
-// take a name from under another's pattern, so it repeats until a round adds nothing.
-func (g *suggester) remedyAll(state verdict.State, objects []*kinds.Object) []snapshot.Result {
-	for {
-		evaluator := g.evaluator(state, g.policies(nil))
-		var failing []snapshot.Result
-		progress := false
-		for _, object := range objects {
-			violations := evaluator.Audit(object).Violations
-			for _, violation := range violations {
-				progress = g.remedy(object, violation) || progress
-			}
-			if len(violations) > 0 {
-				failing = append(failing, snapshot.Result{Key: snapshot.KeyOf(object), Violations: violations})
-			}
-		}
-		if !progress {
-			return failing
+func everyViolation(*kinds.Object, policy.Violation) bool { return true }
+
+func failing(evaluator *verdict.Evaluator, objects []*kinds.Object) (results []snapshot.Result) {
+	for _, object := range objects {
+		if violations := evaluator.Audit(object).Violations; len(violations) > 0 {
+			results = append(results, snapshot.Result{Key: snapshot.KeyOf(object), Violations: violations})
 		}
 	}
+	return results
 }
 
 func isSuggestion(ref policy.Ref) bool { return !ref.Configured && strings.HasPrefix(ref.Name, prefix) }
 
 // evaluator refuses every unlisted name, so that the suggestions hold whatever unlistedHosts is.
-func (g *suggester) evaluator(state verdict.State, suggested []v1alpha1.DomainPolicy) *verdict.Evaluator {
-	return verdict.New(g.snapshot.StrictConfig(), policy.NewIndex(policy.UnlistedDeny, slices.Concat(g.written, suggested)), state)
+func (g *suggester) evaluator(more ...[]v1alpha1.DomainPolicy) *verdict.Evaluator {
+	return verdict.New(g.snapshot.StrictConfig(), policy.NewIndex(policy.UnlistedDeny, slices.Concat(append(more, g.written)...)), g.state)
 }
 
 // stateWith returns the cluster's namespaces and claims, with objects as the stored ones.
@@ -161,27 +91,65 @@ func stateWith(s *snapshot.Snapshot, objects []*kinds.Object) verdict.State {
 	return state.State()
 }
 
-// survey notes what is already somebody's, by use, policy or claim.
-func (g *suggester) survey(objects []*kinds.Object) {
-	users := snapshot.Users(objects)
-	g.squats = findSquats(users)
-	g.domains = newDomains(users, g.squats)
-	for _, object := range objects {
-		for _, use := range object.Uses {
-			if use.CanHold() {
-				g.users[use.Value] = appendOnce(g.users[use.Value], object)
+// withoutLentUses returns objects without the hosts that some grant lends to their namespace, which must not
+// become their owner.
+func withoutLentUses(state verdict.State, objects []*kinds.Object) []*kinds.Object {
+	objects = slices.Clone(objects)
+	for i, object := range objects {
+		labels, _ := state.Namespaces.Labels(object.Namespace)
+		isLent := func(use hosts.Use) bool {
+			for host := range hosts.Covering(use.Value) {
+				if use.IsHost() && slices.ContainsFunc(state.Objects.Grants(host), func(grant *kinds.Object) bool {
+					lends, _ := grant.Grant.LendsTo(policy.Namespace{Name: object.Namespace, Labels: labels})
+					return lends && grant.Namespace != object.Namespace && isUser(state, use.Value, grant.Namespace)
+				}) {
+					return true
+				}
+			}
+			return false
+		}
+		if object.Grant == nil && slices.ContainsFunc(object.Uses, isLent) {
+			objects[i] = new(*object)
+			objects[i].Uses = slices.DeleteFunc(slices.Clone(object.Uses), isLent)
+		}
+	}
+	return objects
+}
+
+// isUser reports whether a namespace uses a name, or routes a wildcard over it. A grant of a wildcard does
+// not count, since anyone can write one.
+func isUser(state verdict.State, name, namespace string) bool {
+	for host := range hosts.Covering(name) {
+		for user := range state.Objects.Users(host) {
+			if user.Namespace == namespace && (hosts.KindOf(host) == hosts.Name || user.Routes && user.Grant == nil) {
+				return true
 			}
 		}
 	}
+	return false
+}
+
+// survey notes what is already somebody's, by use, policy or claim.
+func (g *suggester) survey(objects []*kinds.Object) {
+	routes := make([]*kinds.Object, len(objects))
+	for i, object := range objects {
+		routes[i] = new(*object)
+		routes[i].Uses = slices.DeleteFunc(slices.Clone(object.Uses), func(use hosts.Use) bool {
+			return use.Role != hosts.RoleRoute || use.Kind == hosts.Wildcard && object.Grant != nil
+		})
+	}
+	g.users = snapshot.Users(objects)
+	maps.DeleteFunc(g.users, func(host string, _ []string) bool { return hosts.KindOf(host) == hosts.Wildcard })
+	g.routed = snapshot.Users(routes)
+	maps.Copy(g.users, g.routed)
+	g.squats = findSquats(g.users)
+	g.domains = newDomains(g.users, g.squats)
 	for host, namespace := range g.snapshot.Claims() {
 		if g.unverified(host) {
 			g.domains.reserve(host)
-		} else if !g.isSquat(host) {
+		} else if !g.isSquat(host) && !g.isFronted(host, namespace) {
 			g.domains.reserve(host, namespace)
 		}
-	}
-	for host := range g.unrouted {
-		g.domains.reserve(host)
 	}
 	for ref, p := range g.snapshot.Policies {
 		var owners []string
@@ -195,4 +163,35 @@ func (g *suggester) survey(objects []*kinds.Object) {
 		}
 	}
 	g.intents = []policy.View{policy.NewIndex(policy.UnlistedDeny, g.written).Rehearsal(), g.snapshot.Index.Enforced()}
+}
+
+func (g *suggester) isSquat(host string) bool { return g.squats[host] != squat{} }
+
+// isFronted reports whether a namespace has only a certificate, listener or record for a name that others route.
+func (g *suggester) isFronted(name, namespace string) bool {
+	for user := range g.state.Objects.Users(name) {
+		if user.Namespace == namespace {
+			return !slices.Contains(g.users[name], namespace)
+		}
+	}
+	return false
+}
+
+// unverified reports whether a name got its claim without the verifier's yes. A policy for
+// it would end that violation, so somebody has to look first.
+func (g *suggester) unverified(name string) bool {
+	claim := g.snapshot.Claim(name)
+	return claim != nil && claim.Unverified
+}
+
+// objection returns the policy that means a host for others, if there is one.
+func (g *suggester) objection(namespace, host string) (policy.Ref, bool) {
+	for _, view := range g.intents {
+		for _, v := range view.Judge(g.snapshot.Evaluator.Namespace(namespace), []hosts.Use{kinds.IngressRule(host)}).Violations {
+			if v.Reason == policy.ReasonHostNotOwned || v.Reason == policy.ReasonWildcardNotOwned {
+				return policy.Ref{Name: v.Policy.Name}, true
+			}
+		}
+	}
+	return policy.Ref{}, false
 }

@@ -87,8 +87,17 @@ func summarize(policies []v1alpha1.DomainPolicy) string {
 	var all []string
 	for _, p := range policies {
 		text := fmt.Sprint(p.Spec.Namespaces, p.Spec.Hosts)
+		for _, permit := range p.Spec.Permits {
+			text = strings.TrimSuffix(text, " []") + " " + strings.TrimSuffix(string(permit.Use)+":"+permit.Host+permit.Path, ":")
+		}
+		if len(p.Spec.Paths) > 0 {
+			text += fmt.Sprint(" at ", p.Spec.Paths)
+		}
+		if p.Spec.Wildcards != "" || len(p.Spec.Privileges) > 0 {
+			text += " and more"
+		}
 		if p.Annotations[policyfile.ReviewAnnotation] != "" {
-			text = fmt.Sprint("REVIEW ", text, p.Spec.Wildcards, p.Spec.Privileges)
+			text = "REVIEW " + text
 		}
 		all = append(all, text)
 	}
@@ -104,7 +113,7 @@ func TestSuggestions(t *testing.T) {
 		"a subtree folds at its narrowest": {uses: "a p.shop.x.com,a q.r.shop.x.com,a shop.x.com,b x.com", want: "[a] [*.shop.x.com shop.x.com]; [b] [x.com]"},
 		"and not over its parent":          {uses: "a shop.x.com,a p.shop.x.com,a q.shop.x.com", want: "[a] [*.shop.x.com shop.x.com]"},
 		"a domain in dispute is for review on both sides": {uses: "b a.x.com,a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com",
-			want: "REVIEW [b] [a.x.com][]; REVIEW [a] [p.a.x.com][]; REVIEW [a] [q.a.x.com][]; REVIEW [a] [r.a.x.com][]; REVIEW [a] [s.a.x.com][]"},
+			want: "REVIEW [b] [a.x.com]; REVIEW [a] [p.a.x.com]; REVIEW [a] [q.a.x.com]; REVIEW [a] [r.a.x.com]; REVIEW [a] [s.a.x.com]"},
 		"a neighbour prevents it":              {uses: "a p.x.com,a q.x.com,b r.x.com", want: "[a] [p.x.com q.x.com]; [b] [r.x.com]"},
 		"an exempt one too":                    {uses: "a p.x.com,a q.x.com,exempt r.x.com", want: "[a] [p.x.com q.x.com]"},
 		"so does a policy below":               {uses: "a p.x.com,a q.x.com", existing: []string{"hosts: [r.x.com]"}, want: "[a] [p.x.com q.x.com]"},
@@ -116,31 +125,31 @@ func TestSuggestions(t *testing.T) {
 		"nor above one":                        {uses: "a p.s3.amazonaws.com,a q.s3.amazonaws.com", want: "[a] [p.s3.amazonaws.com q.s3.amazonaws.com]"},
 		"one's own wildcard covers one's own":  {uses: "a *.x.com,a p.x.com", want: "[a] [*.x.com]"},
 		"what passes needs nothing":            {uses: "a p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}},
-		"a shared host is for review":          {uses: "a x.com,b x.com", want: "REVIEW [a b] [x.com][]"},
-		"so is a breach of a policy":           {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}, want: "REVIEW [b] [p.x.com][]"},
-		"so is a breach of a rehearsal":        {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a], enforcement: Warn`}, want: "REVIEW [b] [p.x.com][]"},
-		"so is a privilege":                    {uses: "a -", want: "REVIEW [a] [][CatchAll]"},
-		"so is a shared certificate":           {uses: "a tls:*.x.com,b tls:*.x.com", want: "REVIEW [a b] [*.x.com]TLSOnly[]"},
-		"so is a wildcard over others":         {uses: "a *.x.com,b p.b.x.com,b q.b.x.com", want: "REVIEW [a] [*.x.com]Overlapping[]; [b] [*.b.x.com]"},
+		"a shared host is for review":          {uses: "a x.com,b x.com", want: "REVIEW [a] [x.com]; REVIEW [b] Route:x.com"},
+		"so is a breach of a policy":           {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}, want: "REVIEW [b] Route:p.x.com/"},
+		"so is a breach of a rehearsal":        {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a], enforcement: Warn`}, want: "REVIEW [b] Route:p.x.com/"},
+		"so is a catch-all":                    {uses: "a -", want: "REVIEW [a] CatchAll"},
+		"so is a shared certificate":           {uses: "a tls:*.x.com,b tls:*.x.com", want: "REVIEW [a] Certificate:*.x.com; REVIEW [b] Certificate:*.x.com"},
+		"so is a wildcard over others":         {uses: "a *.x.com,b p.b.x.com,b q.b.x.com", want: "[b] [*.b.x.com]; REVIEW [a] Route:*.x.com"},
 		"nor where a public suffix lies below": {uses: "a p.one.amazonaws.com,a q.two.amazonaws.com", want: "[a] [p.one.amazonaws.com q.two.amazonaws.com]"},
 		"a name in another's domain is for review, and under its fold": {uses: "a auth.x.com,a p.auth.x.com,a q.auth.x.com,b login.auth.x.com,c x.com",
-			want: "REVIEW [b] [login.auth.x.com][]; [a] [*.auth.x.com auth.x.com]; [c] [x.com]"},
-		"however many names the stranger has":                    {uses: "a auth.x.com,b p.auth.x.com,b q.auth.x.com", want: "REVIEW [b] [p.auth.x.com][]; REVIEW [b] [q.auth.x.com][]; [a] [auth.x.com]"},
-		"also under a wildcard of the owner's":                   {uses: "a *.a.x.com,b p.a.x.com", want: "REVIEW [b] [p.a.x.com][]; REVIEW [a] [*.a.x.com]Overlapping[]; [a] [*.a.x.com]"},
-		"and among many names of one owner":                      {uses: "a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com,b t.a.x.com,c x.com", want: "REVIEW [b] [t.a.x.com][]; [a] [*.a.x.com]; [c] [x.com]"},
-		"and in a registered domain":                             {uses: "a x.com,a www.x.com,b login.x.com", want: "REVIEW [b] [login.x.com][]; [a] [www.x.com x.com]"},
-		"but not in one that many share":                         {uses: "a apps.x.com,b b.apps.x.com,c c.apps.x.com,d d.apps.x.com", want: "[a] [apps.x.com]; [b] [b.apps.x.com]; [c] [c.apps.x.com]; [d] [d.apps.x.com]"},
-		"a route counts as an Ingress does":                      {uses: "a route:p.x.com,a q.x.com,b route:y.com,c y.com", want: "REVIEW [b c] [y.com][]; [a] [*.x.com]"},
-		"a shared Gateway gets Edge, and not its tenants' names": {uses: "edge gateway:*.x.com,edge gateway:p.x.com,a route:p.x.com", want: "REVIEW [edge] [][Edge]; [a] [p.x.com]"},
-		"with its redirect, CatchAll too":                        {uses: "edge gateway:*.x.com,edge HTTPRoute=parentRefs: [{name: shared}]", want: "REVIEW [edge] [][CatchAll Edge]"},
-		"names that it alone has are for review, and never folded": {uses: "edge gateway:p.x.com,edge gateway:q.x.com,edge gateway:r.x.com,edge route:r.x.com,edge route:s.x.com",
-			want: "REVIEW [edge] [][Edge]; REVIEW [edge] [p.x.com q.x.com][]; [edge] [r.x.com s.x.com]"},
-		"but not one that a policy gives away":     {uses: "edge gateway:p.x.com", existing: []string{"hosts: [p.x.com], namespaces: [a]"}, want: "REVIEW [edge] [][Edge]"},
-		"a hostless one needs Edge for its solver": {uses: "edge gateway:,a route:p.x.com,edge HTTPRoute=parentRefs: [{name: shared}]; hostnames: [p.x.com]; rules: [{matches: [{path: {type: Exact; value: /.well-known/acme-challenge/t}}]}]", want: "REVIEW [edge] [][Edge]; [a] [p.x.com]"},
-		"Edge by policy is built upon":             {uses: "edge gateway:p.x.com,a route:p.x.com", existing: []string{"namespaces: [edge], privileges: [Edge]"}, want: "[a] [p.x.com]"},
-		"a closed Gateway gets no Edge":            {uses: "a route:p.x.com,b Gateway=listeners: [{hostname: p.x.com; protocol: HTTP}]", want: "REVIEW [a b] [p.x.com][]"},
-		"a hostless route at home needs less":      {uses: "a HTTPRoute=parentRefs: [{name: own}]", want: "REVIEW [a] [][OwnGateway]"},
-		"so is a wildcard over a public suffix":    {uses: "a *.com", want: "REVIEW [a] [*.com]Overlapping[]"},
+			want: "REVIEW [b] [login.auth.x.com]; [a] [*.auth.x.com auth.x.com]; [c] [x.com]"},
+		"however many names the stranger has":                       {uses: "a auth.x.com,b p.auth.x.com,b q.auth.x.com", want: "REVIEW [b] [p.auth.x.com]; REVIEW [b] [q.auth.x.com]; [a] [auth.x.com]"},
+		"also under a wildcard of the owner's":                      {uses: "a *.a.x.com,b p.a.x.com", want: "REVIEW [b] [p.a.x.com]; [a] [*.a.x.com]; REVIEW [a] Route:*.a.x.com"},
+		"and among many names of one owner":                         {uses: "a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com,b t.a.x.com,c x.com", want: "REVIEW [b] [t.a.x.com]; [a] [*.a.x.com]; [c] [x.com]"},
+		"and in a registered domain":                                {uses: "a x.com,a www.x.com,b login.x.com", want: "REVIEW [b] [login.x.com]; [a] [www.x.com x.com]"},
+		"but not in one that many share":                            {uses: "a apps.x.com,b b.apps.x.com,c c.apps.x.com,d d.apps.x.com", want: "[a] [apps.x.com]; [b] [b.apps.x.com]; [c] [c.apps.x.com]; [d] [d.apps.x.com]"},
+		"a route counts as an Ingress does":                         {uses: "a route:p.x.com,a q.x.com,b route:y.com,c y.com", want: "REVIEW [b] [y.com]; [a] [*.x.com]; REVIEW [c] Route:y.com"},
+		"a shared Gateway gets permits, and not its tenants' names": {uses: "edge gateway:*.x.com,edge gateway:p.x.com,a route:p.x.com", want: "[a] [p.x.com]; REVIEW [edge] Listener:*.x.com Listener:p.x.com"},
+		"and one for its redirect":                                  {uses: "edge gateway:*.x.com,edge HTTPRoute=parentRefs: [{name: shared}]", want: "REVIEW [edge] CatchAll Listener:*.x.com"},
+		"names that nobody routes are not folded":                   {uses: "edge gateway:p.x.com,edge gateway:q.x.com", want: "[edge] [p.x.com q.x.com]"},
+		"nor are wildcard certificates":                             {uses: "a tls:*.p.x.com,a tls:*.q.x.com", want: "REVIEW [a] Certificate:*.p.x.com Certificate:*.q.x.com"},
+		"but not one that a policy gives away":                      {uses: "edge gateway:p.x.com", existing: []string{"hosts: [p.x.com], namespaces: [a]"}, want: "REVIEW [edge] Listener:p.x.com"},
+		"a hostless one gets a permit for its solver":               {uses: "edge gateway:,a route:p.x.com,edge HTTPRoute=parentRefs: [{name: shared}]; hostnames: [p.x.com]; rules: [{matches: [{path: {type: Exact; value: /.well-known/acme-challenge/t}}]}]", want: "[a] [p.x.com]; REVIEW [edge] Route:p.x.com"},
+		"Edge by policy is built upon":                              {uses: "edge gateway:p.x.com,a route:p.x.com", existing: []string{"namespaces: [edge], privileges: [Edge]"}, want: "[a] [p.x.com]"},
+		"a route outranks a listener":                               {uses: "a route:p.x.com,b Gateway=listeners: [{hostname: p.x.com; protocol: HTTP}]", want: "[a] [p.x.com]; REVIEW [b] Listener:p.x.com"},
+		"so is a hostless route":                                    {uses: "a HTTPRoute=parentRefs: [{name: own}]", want: "REVIEW [a] CatchAll"},
+		"so is a wildcard over a public suffix":                     {uses: "a *.com", want: "REVIEW [a] Route:*.com"},
 	} {
 		if got := summarize(suggested(t, strings.Split(tc.uses, ","), tc.existing...)); got != tc.want {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
@@ -151,10 +160,10 @@ func TestSuggestions(t *testing.T) {
 func TestAnEarlierSuggestionIsNotOverriddenInSilence(t *testing.T) {
 	earlier := suggested(t, []string{"a p.x.com", "a q.x.com"})
 	got, _ := Policies(cluster(t, []string{"b r.x.com", "b s.x.com"}, earlier))
-	if want := "REVIEW [b] [r.x.com][]; REVIEW [b] [s.x.com][]"; summarize(got) != want {
+	if want := "REVIEW [b] Route:r.x.com/ Route:s.x.com/"; summarize(got) != want {
 		t.Fatalf("got %s, want %s", summarize(got), want)
 	}
-	if review := got[0].Annotations[policyfile.ReviewAnnotation]; !strings.Contains(review, `against DomainPolicy "suggested.namespace.a"`) {
+	if review := got[0].Annotations[policyfile.ReviewAnnotation]; !strings.Contains(review, "does not own: r.x.com, s.x.com.") {
 		t.Errorf("got %s", review)
 	}
 }
@@ -162,16 +171,9 @@ func TestAnEarlierSuggestionIsNotOverriddenInSilence(t *testing.T) {
 func TestAWildcardMarkNamesThePolicyThatItOverrides(t *testing.T) {
 	for _, use := range []string{"b tls:*.x.com", "b *.x.com"} {
 		review := suggested(t, []string{"a p.x.com", use}, `hosts: ["*.x.com"], namespaces: [a]`)[0].Annotations[policyfile.ReviewAnnotation]
-		if !strings.HasPrefix(review, `*.x.com is used by b, against DomainPolicy "p0". As owners`) {
+		if !strings.Contains(review, `*.x.com (against DomainPolicy "p0")`) {
 			t.Errorf("%s: got %s", use, review)
 		}
-	}
-}
-
-func TestAnEdgeMarkNamesTheHostsOfOthers(t *testing.T) {
-	review := suggested(t, []string{"b gateway:p.x.com"}, "hosts: [p.x.com], namespaces: [a]")[0].Annotations[policyfile.ReviewAnnotation]
-	if !strings.HasSuffix(review, "hosts of other namespaces: p.x.com.") {
-		t.Errorf("got %s", review)
 	}
 }
 
@@ -189,7 +191,7 @@ func TestAnUnverifiedNameIsMarked(t *testing.T) {
 	s, ingresses := cluster(t, []string{"a p.x.com", "a q.x.com"}, nil)
 	s.SetClaim("q.x.com", "a")
 	s.MarkUnverified("q.x.com")
-	if got, _ := Policies(s, ingresses); summarize(got) != "REVIEW [a] [q.x.com][]; [a] [p.x.com]" {
+	if got, _ := Policies(s, ingresses); summarize(got) != "REVIEW [a] [q.x.com]; [a] [p.x.com]" {
 		t.Errorf("got %s", summarize(got))
 	}
 }
@@ -200,7 +202,7 @@ func TestLongListsAndNamesFitTheSchema(t *testing.T) {
 	for i := range 1500 {
 		uses = append(uses, fmt.Sprintf("a h%d.com", i))
 	}
-	if got := suggested(t, uses); len(got) != 3 {
+	if got := suggested(t, uses); len(got) != 4 {
 		t.Errorf("got %d policies", len(got))
 	}
 }
@@ -224,6 +226,16 @@ func TestSuggestionsAdmitAnyCluster(t *testing.T) {
 	}
 }
 
+func adoptedIn(t *testing.T, uses []string) (policies []v1alpha1.DomainPolicy) {
+	s, _ := clusterWith(t, "FirstCome", uses, nil)
+	for namespace, permits := range s.Evaluator.Adopt(s.Config.EnforcedKinds()).Of {
+		p := fixture.Policy("adopted-"+namespace, "adopted: true, namespaces: ["+namespace+"]")
+		p.Spec.Permits = permits
+		policies = append(policies, *p)
+	}
+	return policies
+}
+
 func TestTheOrderOfSuggestionsIsSafeOrSaysThatItIsNot(t *testing.T) {
 	g := rand.New(rand.NewPCG(7, 8))
 	pick := func(from ...string) string { return from[g.IntN(len(from))] }
@@ -233,8 +245,9 @@ func TestTheOrderOfSuggestionsIsSafeOrSaysThatItIsNot(t *testing.T) {
 		for range 2 + g.IntN(10) {
 			uses = append(uses, pick("a", "a", "b", "c")+" "+pick("", "", "tls:", "gateway:")+pick("", "", "", "*.")+pick("", "p.", "q.")+pick("", "p.", "q.")+"x.com")
 		}
+		adopted := adoptedIn(t, uses)
 		violations := func(policies []v1alpha1.DomainPolicy) sets.Set[string] {
-			s, objects := clusterWith(t, "FirstCome", uses, policies)
+			s, objects := clusterWith(t, "FirstCome", uses, slices.Concat(adopted, policies))
 			found := sets.New[string]()
 			for _, object := range objects {
 				if len(s.Audit(object).Violations) > 0 {
@@ -250,13 +263,13 @@ func TestTheOrderOfSuggestionsIsSafeOrSaysThatItIsNot(t *testing.T) {
 			}
 			return harmed.Difference(violations(nil))
 		}
-		s, objects := clusterWith(t, "FirstCome", uses, nil)
+		s, objects := clusterWith(t, "FirstCome", uses, adopted)
 		found, _ := Policies(s, objects)
 		ordered, admitted := Order(s, objects, found)
 		if harmed := harmedBy(ordered); len(ordered) != len(found) || harmed.Len() != len(admitted) {
 			t.Fatalf("%q: %s harms %v, and %v is admitted", uses, summarize(ordered), harmed, admitted)
 		}
-		applied, objects := clusterWith(t, "FirstCome", uses, ordered)
+		applied, objects := clusterWith(t, "FirstCome", uses, slices.Concat(adopted, ordered))
 		if again, _ := Order(applied, objects, found); !reflect.DeepEqual(again, ordered) {
 			t.Fatalf("%q: a second run has another order", uses)
 		}

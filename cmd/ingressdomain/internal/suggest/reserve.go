@@ -1,0 +1,107 @@
+package suggest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/policyfile"
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
+)
+
+// reserve returns the policies that give each unlisted name in use to the namespace that holds it.
+func (g *suggester) reserve(objects []*kinds.Object) (policies []v1alpha1.DomainPolicy) {
+	unlisted, evaluator := sets.New[string](), g.evaluator()
+	for _, object := range objects {
+		for _, v := range evaluator.Audit(object).Violations {
+			if (v.Reason == policy.ReasonHostUnlisted || v.Reason == policy.ReasonWildcardUnlisted) && slices.Contains(g.users[v.Use.Value], object.Namespace) {
+				unlisted.Insert(v.Use.Value)
+			}
+		}
+	}
+	// These are the permits that all would need if nobody held anything, so they show whose each path is.
+	served := map[string][]servedPath{}
+	for namespace, permits := range evaluator.Permits(objects, everyViolation).Of {
+		for _, p := range permits {
+			if p.Path != "" && p.Match != v1alpha1.MatchExact {
+				served[p.Host] = append(served[p.Host], servedPath{namespace, v1alpha1.PathPrefix("/" + strings.ToLower(strings.Trim(p.Path, "/")))})
+			}
+		}
+	}
+	own := map[string][]string{}
+	for _, host := range sets.List(unlisted) {
+		holder := g.holder(host)
+		_, objected := g.objection(holder, host)
+		pattern, folds := g.domains.fold(host)
+		switch doubtful := len(g.users[host]) > 1 || g.users[host][0] != holder || g.unverified(host) || g.isSquat(host); {
+		case objected, hosts.KindOf(host) == hosts.Wildcard && (doubtful || !folds): // It gets a permit.
+		case doubtful:
+			policies = append(policies, g.contested(host, holder, served[host])...)
+		case folds && g.routed[host] != nil:
+			own[holder] = append(own[holder], pattern)
+		default:
+			own[holder] = append(own[holder], host)
+		}
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(own)) {
+		policies = append(policies, policyfile.New(prefix+"namespace", namespace, v1alpha1.DomainPolicySpec{Hosts: own[namespace], Namespaces: []string{namespace}}, "")...)
+	}
+	return policies
+}
+
+type servedPath struct {
+	namespace string
+	path      v1alpha1.PathPrefix
+}
+
+// holder returns the namespace that has the claim of a host, or else its first user.
+func (g *suggester) holder(host string) string {
+	if claimed := g.snapshot.ClaimOf(host); claimed != "" && !g.isFronted(host, claimed) {
+		return claimed
+	}
+	for user := range g.state.Objects.Users(host) {
+		if slices.Contains(g.users[host], user.Namespace) {
+			return user.Namespace
+		}
+	}
+	return g.users[host][0]
+}
+
+// contested reserves a name for its holder. The paths that others serve are reserved for nobody, so that the
+// holder cannot take them, and their permits give no more than those routes.
+func (g *suggester) contested(host, holder string, served []servedPath) []v1alpha1.DomainPolicy {
+	review := fmt.Sprintf("%s is used by %s", host, text.Some(g.users[host]))
+	if found, isSquat := g.squats[host]; isSquat {
+		review += fmt.Sprintf(", within %s, which seems to belong to %s", found.domain, found.owner)
+	} else if g.snapshot.ClaimOf(host) == holder {
+		review += ", and is claimed by " + text.Line(holder)
+	}
+	if g.unverified(host) {
+		review += ", though the verifier has not said yes"
+	}
+	review += fmt.Sprintf(". This gives it to %s. Change or remove it if that is not its owner.", text.Line(holder))
+	own, others := sets.New[v1alpha1.PathPrefix]("/"), sets.New[v1alpha1.PathPrefix]()
+	for _, s := range served {
+		if s.namespace == holder {
+			own.Insert(s.path)
+		} else {
+			others.Insert(s.path)
+		}
+	}
+	spec := v1alpha1.DomainPolicySpec{Hosts: []string{host}, Namespaces: []string{holder}, Paths: sets.List(own.Difference(others))}
+	kept := v1alpha1.DomainPolicySpec{Hosts: spec.Hosts, Paths: sets.List(others)}
+	if others.Len() == 0 || len(spec.Paths) == 0 || !isValid(&spec) || !isValid(&kept) {
+		spec.Paths = nil
+		return policyfile.New(prefix+"contested", host, spec, review)
+	}
+	return append(policyfile.New(prefix+"contested", host, spec, review), policyfile.New(prefix+"paths", host, kept, "")...)
+}
+
+func isValid(spec *v1alpha1.DomainPolicySpec) bool { return len(policy.Validate(spec, nil)) == 0 }

@@ -1,0 +1,83 @@
+package hosts
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// Settings are what bears on all the routes of an object. Each text has been through Brief.
+type Settings struct {
+	// HostWide is the first annotation that may bear on more than the paths of its own object.
+	HostWide string
+	// Rank has all such annotations, and Canary those of a canary.
+	Rank, Canary string
+	// Via is what picks a part of the entrances, such as a listener or a protocol.
+	Via string
+	// Priority is set if the routes can outrank those with longer paths.
+	Priority bool
+	// Partial is set if they get only some of the requests for their paths.
+	Partial bool
+}
+
+// pathScoped are the names of the annotations that affect only the paths of their own object,
+// under whichever controller's prefix. Any other may bear on the whole host: a priority, a
+// rewrite that makes nginx read all its paths as expressions, or a DNS target.
+var (
+	pathScoped = sets.New(
+		"ingress.class", "group.name", "tls-acme", "ssl-redirect", "force-ssl-redirect", "https-redirect-status-code",
+		"whitelist-source-range", "allowlist-source-range", "denylist-source-range", "allow-list", "deny-list", "whitelist", "blacklist",
+		"backend-protocol", "service-upstream", "upstream-vhost", "upstream-hash-by", "load-balance", "x-forwarded-prefix",
+		"proxy-body-size", "client-max-body-size", "client-body-buffer-size", "proxy-request-buffering", "proxy-http-version",
+		"proxy-connect-timeout", "proxy-send-timeout", "proxy-read-timeout", "connect-timeout", "read-timeout", "write-timeout",
+		"timeout-server", "timeout-check", "response-timeout", "router.tls.certresolver", "certificate-arn", "enable-cors", "enable-access-log",
+		"auth-type", "auth-secret", "auth-secret-type", "auth-realm", "auth-url", "auth-method", "auth-signin", "auth-response-headers",
+		"router.entrypoints", "router.middlewares", "router.tls", "strip-path", "preserve-host", "protocols", "plugins",
+		"target-type", "success-codes", "scheme", "listen-ports",
+	)
+	pathScopedStems = []string{"proxy-buffer", "proxy-busy-buffers", "proxy-next-upstream", "cors-", "limit-", "affinity", "session-cookie-", "canary", "healthcheck-"}
+)
+
+// These are the names of the annotations behind the other fields of Settings.
+var (
+	viaNames      = sets.New("protocols", "listen-ports", "scheme", "router.tls")
+	priorityNames = sets.New("router.priority", "regex-priority", "group.order", "rule-priority", "ssl-passthrough")
+	partialStems  = []string{
+		"conditions.", "headers.", "http-header-match", "exact-match-", "prefix-match-", "regex-match-", "match-method", "methods",
+		"skipper-predicate", "path-type", "router.pathmatcher", "snis",
+	}
+)
+
+// SettingsOf reads the annotations of an Ingress or route. It also returns Traefik's entry points.
+func (r Reader) SettingsOf(annotations map[string]string) (s Settings, entryPoints []string) {
+	var keys, rank, canary, via []string
+	for key := range annotations {
+		if !strings.HasPrefix(strings.TrimPrefix(key, "acme."), certManager) && r.isForController(key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		name := key[strings.IndexByte(key, '/')+1:]
+		begins := func(stem string) bool { return strings.HasPrefix(name, stem) }
+		setting := func() string { return key + "=" + strconv.Quote(annotations[key]) }
+		switch {
+		case key == traefik+"router.entrypoints":
+			entryPoints = sets.List(items(annotations[key]))
+		case viaNames.Has(name):
+			via = append(via, setting())
+		case begins("canary"):
+			canary = append(canary, setting())
+		case !pathScoped.Has(name) && !slices.ContainsFunc(pathScopedStems, begins):
+			if rank = append(rank, setting()); s.HostWide == "" {
+				s.HostWide = key
+			}
+			name = strings.ToLower(name)
+			s.Priority, s.Partial = s.Priority || priorityNames.Has(name), s.Partial || slices.ContainsFunc(partialStems, begins)
+		}
+	}
+	s.Rank, s.Canary, s.Via = Brief(strings.Join(rank, " ")), Brief(strings.Join(canary, " ")), Brief(strings.Join(via, " "))
+	return s, entryPoints
+}

@@ -1,0 +1,69 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/hosts"
+)
+
+// This file has what an adopted permit means for the namespaces that it is not for.
+
+// eachAdoptedRoute visits the adopted Route permits for a name or wildcard.
+func (v View) eachAdoptedRoute(host string, visit func(*Policy, permit)) {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	key := permitKey{host: host}
+	v.each(v.permitting(key), func(p *Policy) {
+		for _, c := range p.permits[key] {
+			if p.adopted && c.Use == v1alpha1.UseRoute {
+				visit(p, c)
+			}
+		}
+	})
+}
+
+// Served returns the namespaces with an adopted path on a name whose requests a use could take.
+func (v View) Served(use hosts.Use, scope *hosts.Scope) (namespaces []string) {
+	asked := permitUseOf(use)
+	var routes []route
+	v.eachAdoptedRoute(use.Value, func(p *Policy, c permit) {
+		if c.Path == "" {
+			return
+		} else if routes == nil {
+			routes = routesOf(use, scope)
+		}
+		takesHost := (asked == v1alpha1.UseDNS || asked == v1alpha1.UseListener) && c.isRoot()
+		if takesHost || asked == v1alpha1.UseRoute && slices.ContainsFunc(routes, c.losesTo) {
+			namespaces = append(namespaces, p.namespaces...)
+		}
+	})
+	return namespaces
+}
+
+func (c permit) isRoot() bool { return c.Path == "/" && c.Match != v1alpha1.MatchExact }
+
+// losesTo reports whether another namespace's route could get requests for the path of a permit.
+func (c permit) losesTo(r route) bool {
+	at, path := place(r.at), place(c.Path)
+	switch {
+	case r.idle:
+		return false
+	case at == path || r.outranks && strings.HasPrefix(path, at):
+		return true
+	default:
+		return c.Match != v1alpha1.MatchExact && within(at, path) && !slices.ContainsFunc(c.Except, func(left string) bool {
+			if left, exact := strings.CutSuffix(left, exactMark); exact {
+				return r.match == v1alpha1.MatchExact && at == place(left)
+			}
+			return within(at, place(left))
+		})
+	}
+}
+
+// IsOpenTo reports whether the wildcard that one namespace routes leaves its free names to another.
+func (v View) IsOpenTo(router, wildcard, namespace string) (open bool) {
+	v.eachAdoptedRoute(wildcard, func(p *Policy, c permit) { open = open || p.lists(router) && slices.Contains(c.OpenTo, namespace) })
+	return open
+}
