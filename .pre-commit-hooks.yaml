@@ -5,6 +5,6 @@
   language: system
   entry: ingressdomain check --allow-empty
   # A change of one file can put another in violation.
-  args: [--other-kinds=Deny, .]
+  args: [.]
   pass_filenames: false
   files: (\.(ya?ml|json)|Kustomization)$

@@ -85,19 +85,25 @@ func TestTheLifeOfAnInstall(t *testing.T) {
 func (s *stock) install() {
 	s.run(s.kubectl, "create", "namespace", home)
 	s.run(s.kubectl, "label", "namespace", home, "pod-security.kubernetes.io/enforce=restricted")
-	expectText(s, s.upgrade("--set=image.repository=example.test/ingressdomain"), "ingressdomain suggest")
 	s.AddTenants(s, "shop", "blog")
+	running := fixture.Ingress("shop", "running", fixture.DefaultBackend)
+	fixture.Must(s, s.Create(s.Context(), running).Err)
+	expectText(s, s.upgrade("--set=image.repository=example.test/ingressdomain"), "ingressdomain audit")
+	s.run(s.kubectl, "wait", "domainadoption/cluster", "--for=create", "--for=jsonpath={.spec.finished}", "--timeout=1m")
+	fixture.Must(s, s.Ingresses("shop").Delete(s.Context(), running.Name, metav1.DeleteOptions{}))
+	fixture.Eventually(s, func() error { return s.Create(s.Context(), running).Is("admitted") })
 	s.Apply(s, fixture.RawPolicy("shop", "hosts: [shop.test], namespaces: [shop]"), fixture.RawPolicy("all", `hosts: ["*.{namespace}.test"], namespaceSelector: {}, defaultHost: "{name}.{namespace}.test"`))
 	s.run(s.kubectl, "wait", "--for=condition=Ready", "domainpolicy/shop", "--timeout=1m")
-	s.await("blog", "shop.test", "warned")
+	s.await("blog", "shop.test", "HostNotOwned")
 	for spec, path := range fixture.MalformedPolicies {
 		if err := request.Create(s.Context(), s.Client, fixture.RawPolicy("malformed", spec), metav1.DryRunAll).Err; !apierrors.IsInvalid(err) {
 			s.Errorf("%.80s: got %v, want an error at %s", spec, err, path)
 		}
 	}
 
-	// The tool finds otherKinds: Deny, which is no default.
-	expectText(s, cluster.Grep(cluster.Tool(s, 0, "kinds", "--kubeconfig", s.kubeconfig), "services "), "Deny")
+	if _, _, notes := cluster.RunTool(s, nil, "kinds", "--kubeconfig", s.kubeconfig); strings.Contains(notes, "published no configuration") {
+		s.Error(notes)
+	}
 	s.run(s.kubectl, "-n", "shop", "wait", "--for=create", "domainreport/hosts", "--timeout=1m")
 	if found := s.run(s.kubectl, "-n", "kube-system", "get", "configmaps,leases,roles,rolebindings,secrets,domainreports", "-o=name"); strings.Contains(found, "ingressdomain") {
 		s.Errorf("kube-system has:\n%s", found)
@@ -107,7 +113,7 @@ func (s *stock) install() {
 func (s *stock) enforce() {
 	// This is a CRD as an earlier chart would have left it.
 	s.run(s.kubectl, "patch", "crd", "hostclaims.ingressdomain.dev", "--field-manager=helm", "--type=json", `--patch=[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/since"}]`)
-	s.upgrade(append(s.forceConflicts(), "--set=configuration.enforcement=Deny,configuration.claims.deletedNamespaceHold=1h")...)
+	s.upgrade(append(s.forceConflicts(), "--set=configuration.claims.deletedNamespaceHold=1h")...)
 	s.await("blog", "shop.test", "HostNotOwned")
 	fixture.Eventually(s, func() error {
 		return s.Create(s.Context(), fixture.Ingress("blog", "web", fixture.Hosts("first.example"))).Is("admitted")
@@ -252,8 +258,11 @@ func (s *stock) uninstall() {
 		s.Errorf("it leaves:\n%s", cluster.Grep(left, "ingressdomain"))
 	}
 
-	s.upgrade("--set=image.repository=example.test/ingressdomain,configuration.enforcement=Deny")
+	// A second install adopts nothing.
+	fixture.Must(s, s.Create(s.Context(), fixture.Ingress("blog", "meanwhile", fixture.DefaultBackend)).Err)
+	s.upgrade("--set=image.repository=example.test/ingressdomain")
 	s.await("shop", "first.example", "HostClaimed")
+	fixture.Must(s, s.Create(s.Context(), fixture.Ingress("blog", "again", fixture.DefaultBackend)).Is("CatchAllForbidden"))
 }
 
 // TestAdoptingTheReleasedManifests has the new image run under the old manifests at first, since

@@ -13,6 +13,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot watch the kind {{ $labels.kind }}, so new first-come names get 503."
+      - alert: IngressDomainAdoptionStuck
+        expr: ingressdomain_adopting == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot finish adopting what already runs, so writes to those objects get 503. Its log says why."
       - alert: IngressDomainCannotJudge
         expr: sum(rate(ingressdomain_kind_decisions_total{result="unavailable"}[5m])) > 0
         for: 10m
