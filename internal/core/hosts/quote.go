@@ -28,12 +28,14 @@ func Quote(s string) string {
 // Brief returns a text that a permit can hold and a person can read, and that differs for any two
 // texts. It is s itself if that is short and plain, and otherwise its beginning and its digest.
 func Brief(s string) string {
-	const longest, kept, mark = 200, 120, "... sha256:"
+	const longest, kept = 200, 120
 	odd := strings.IndexFunc(s, func(r rune) bool { return r < ' ' || r > '~' })
-	if odd < 0 && len(s) <= longest && !strings.Contains(s, mark) {
+	if odd < 0 && len(s) <= longest && !strings.Contains(s, briefMark) {
 		return s
 	} else if odd < 0 {
 		odd = len(s)
 	}
-	return fmt.Sprintf("%s%s%x", s[:min(odd, kept)], mark, sha256.Sum256([]byte(s)))
+	return fmt.Sprintf("%s%s%x", s[:min(odd, kept)], briefMark, sha256.Sum256([]byte(s)))
 }
+
+const briefMark = "... sha256:"

@@ -24,6 +24,8 @@ type Path struct {
 	Rule int32
 	// Port is zero if it states none.
 	Port int32
+	// Priority is zero if it states none.
+	Priority int64
 	// Rank is what else tells its requests from the rest, after Brief.
 	Rank string
 }
@@ -53,6 +55,8 @@ const (
 	MatchOpaque
 	// MatchNone is a rule with no paths.
 	MatchNone
+	// MatchChallenge is the path of an ACME challenge, which every owner of a path may answer.
+	MatchChallenge
 )
 
 // PathsOf returns the paths of a use, as those of all rules and those of its own.

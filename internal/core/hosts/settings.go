@@ -20,6 +20,11 @@ type Settings struct {
 	Priority bool
 	// Partial is set if they get only some of the requests for their paths.
 	Partial bool
+	// Expressions is set if their paths are read as regular expressions, and Passthrough if they take
+	// the connections of their hosts, whatever their paths.
+	Expressions, Passthrough bool
+	// BeyondSolver is set if an annotation may bear on the whole host even on an ACME solver.
+	BeyondSolver bool
 }
 
 // pathScoped are the names of the annotations that affect only the paths of their own object,
@@ -32,7 +37,7 @@ var (
 		"backend-protocol", "service-upstream", "upstream-vhost", "upstream-hash-by", "load-balance", "x-forwarded-prefix",
 		"proxy-body-size", "client-max-body-size", "client-body-buffer-size", "proxy-request-buffering", "proxy-http-version",
 		"proxy-connect-timeout", "proxy-send-timeout", "proxy-read-timeout", "connect-timeout", "read-timeout", "write-timeout",
-		"timeout-server", "timeout-check", "response-timeout", "router.tls.certresolver", "certificate-arn", "enable-cors", "enable-access-log",
+		"timeout-server", "timeout-check", "response-timeout", "router.tls.certresolver", "certificate-arn", "enable-cors", "enable-access-log", "enable-global-auth",
 		"auth-type", "auth-secret", "auth-secret-type", "auth-realm", "auth-url", "auth-method", "auth-signin", "auth-response-headers",
 		"router.entrypoints", "router.middlewares", "router.tls", "strip-path", "preserve-host", "protocols", "plugins",
 		"target-type", "success-codes", "scheme", "listen-ports",
@@ -42,9 +47,10 @@ var (
 
 // These are the names of the annotations behind the other fields of Settings.
 var (
-	viaNames      = sets.New("protocols", "listen-ports", "scheme", "router.tls")
-	priorityNames = sets.New("router.priority", "regex-priority", "group.order", "rule-priority", "ssl-passthrough")
-	partialStems  = []string{
+	viaNames        = sets.New("protocols", "listen-ports", "scheme", "router.tls")
+	priorityNames   = sets.New("router.priority", "regex-priority", "group.order", "rule-priority")
+	expressionNames = sets.New("use-regex", "rewrite-target", "path-type", "router.pathmatcher", "path-regex")
+	partialStems    = []string{
 		"conditions.", "headers.", "http-header-match", "exact-match-", "prefix-match-", "regex-match-", "match-method", "methods",
 		"skipper-predicate", "path-type", "router.pathmatcher", "snis",
 	}
@@ -76,8 +82,15 @@ func (r Reader) SettingsOf(annotations map[string]string) (s Settings, entryPoin
 			}
 			name = strings.ToLower(name)
 			s.Priority, s.Partial = s.Priority || priorityNames.Has(name), s.Partial || slices.ContainsFunc(partialStems, begins)
+			s.Expressions, s.Passthrough = s.Expressions || expressionNames.Has(name), s.Passthrough || strings.HasSuffix(name, "-passthrough")
+			s.BeyondSolver = s.BeyondSolver || !priorityNames.Has(name) && (name != "mergeable-ingress-type" || annotations[key] != "minion")
 		}
 	}
 	s.Rank, s.Canary, s.Via = Brief(strings.Join(rank, " ")), Brief(strings.Join(canary, " ")), Brief(strings.Join(via, " "))
 	return s, entryPoints
+}
+
+// NamesPriority reports whether a Settings.Rank may have a priority in it, as one that was cut short may.
+func NamesPriority(rank string) bool {
+	return strings.Contains(rank, "priority") || strings.Contains(rank, "group.order") || strings.Contains(rank, briefMark)
 }

@@ -121,13 +121,20 @@ func described(name string, fields []Field, group, plural string, versions ...st
 // afterMatching matches the names of fields that say what happens to a request, and not which requests are taken.
 var afterMatching = regexp.MustCompile(`(?i)service|backend|upstream|action|timeout|retr[yi]|rewrite|cors|policy$|plugins|secret|^(add|remove)_`)
 
+// conditions matches the names of fields within which a tenant chooses the keys.
+var conditions = regexp.MustCompile(`(?i)header|query|param|match|condition|predicate|label|selector`)
+
 // withoutBackends returns what may set the rank of a kind whose matches are not known.
 func withoutBackends(value any) any {
 	switch typed := value.(type) {
 	case map[string]any:
 		kept := map[string]any{}
 		for key, inner := range typed {
-			if !afterMatching.MatchString(key) {
+			switch {
+			case afterMatching.MatchString(key):
+			case conditions.MatchString(key):
+				kept[key] = inner
+			default:
 				kept[key] = withoutBackends(inner)
 			}
 		}

@@ -114,7 +114,9 @@ func scopeOfIngress(r hosts.Reader, ing *networkingv1.Ingress) hosts.Scope {
 			paths = append(paths, hosts.Path{Match: hosts.MatchNone, Rule: int32(i)})
 		}
 		for _, path := range pathsOf(rule) {
-			if !isChallenge(path.Path) || useOf(hosts.RoleRoute, rule.Host).Kind != hosts.Name {
+			if isChallenge(path.Path) && hosts.KindOf(rule.Host) == hosts.Name {
+				paths = append(paths, hosts.Path{Match: hosts.MatchChallenge, Rule: int32(i)})
+			} else {
 				paths = append(paths, hosts.Path{Value: path.Path, Match: matchOf(path.PathType), Rule: int32(i)})
 			}
 		}

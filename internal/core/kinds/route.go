@@ -94,6 +94,8 @@ func readHTTPRoute(s *survey, spec *routeSpec[gatewayv1.HTTPRouteMatch]) {
 		challenge := *path.Type == gatewayv1.PathMatchExact && isChallenge(*path.Value)
 		if solves = solves && challenge; !challenge || len(spec.Hostnames) == 0 {
 			s.scope.Paths = append(s.scope.Paths, pathOf(match))
+		} else {
+			s.scope.Paths = append(s.scope.Paths, hosts.Path{Match: hosts.MatchChallenge, Rule: hosts.AllRules})
 		}
 	}
 	s.scope.Paths = unlessWhole(s.scope.Paths)

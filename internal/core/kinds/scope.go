@@ -18,7 +18,7 @@ const classAnnotation = "kubernetes.io/ingress.class"
 // unlessWhole returns no paths if each takes its whole host, as most do.
 func unlessWhole(paths []hosts.Path) []hosts.Path {
 	if slices.ContainsFunc(paths, func(p hosts.Path) bool {
-		return len(p.Value) > 1 || p.Rank != "" || p.Match != hosts.MatchElements && p.Match != hosts.MatchLoose && p.Match != hosts.MatchText
+		return len(p.Value) > 1 || p.Rank != "" || p.Priority != 0 || p.Match != hosts.MatchElements && p.Match != hosts.MatchLoose && p.Match != hosts.MatchText
 	}) {
 		return slices.Clone(paths)
 	}

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
@@ -73,16 +72,12 @@ type traefikRoute struct {
 var plainRule = regexp.MustCompile("^(?:Host\\(`[^`]+`\\)|(?:Host\\(`[^`]+`\\) && )?(Path|PathPrefix)\\(`([^`]+)`\\))$")
 
 func (r *traefikRoute) path(index int) hosts.Path {
-	path := hosts.Path{Match: hosts.MatchLoose, Rule: int32(index)}
+	path := hosts.Path{Match: hosts.MatchLoose, Rule: int32(index), Priority: r.Priority}
 	if parts := plainRule.FindStringSubmatch(r.Match); parts == nil || r.Syntax != "" {
-		path.Match, path.Rank = hosts.MatchOpaque, r.Match+r.Syntax
+		path.Match, path.Rank = hosts.MatchOpaque, hosts.Brief(r.Match+r.Syntax)
 	} else if path.Value = parts[2]; parts[1] == "Path" {
 		path.Match = hosts.MatchExact
 	}
-	if r.Priority != 0 {
-		path.Rank = fmt.Sprintf("priority %d %s", r.Priority, path.Rank)
-	}
-	path.Rank = hosts.Brief(path.Rank)
 	return path
 }
 

@@ -24,22 +24,54 @@ func (v View) eachAdoptedRoute(host string, visit func(*Policy, permit)) {
 	})
 }
 
-// Served returns the namespaces with an adopted path on a name whose requests a use could take.
-func (v View) Served(use hosts.Use, scope *hosts.Scope) (namespaces []string) {
-	asked := permitUseOf(use)
-	var routes []route
-	v.eachAdoptedRoute(use.Value, func(p *Policy, c permit) {
-		if c.Path == "" {
-			return
-		} else if routes == nil {
-			routes = routesOf(use, scope)
+// PathGuard compares the uses of one object with the adopted paths of their names.
+type PathGuard struct {
+	View  View
+	Scope *hosts.Scope
+
+	seen   map[guarded][]string
+	checks int
+}
+
+// guarded is what the routes of a use follow from.
+type guarded struct {
+	name  string
+	asked v1alpha1.PermitUse
+	place *hosts.Place
+	own   *hosts.Path
+}
+
+// Served returns the namespaces with an adopted path on a name whose requests a use could take. Past
+// maxPermitChecks, that is all of them.
+func (g *PathGuard) Served(use hosts.Use) (namespaces []string) {
+	if !g.View.isPermitted(use.Value) {
+		return nil
+	}
+	key := guarded{name: use.Value, asked: permitUseOf(use), place: use.Place()}
+	if _, own := g.Scope.PathsOf(use); len(own) > 0 {
+		key.own = &own[0]
+	}
+	return remember(&g.seen, key, func() []string {
+		var routes []route
+		if key.asked == v1alpha1.UseRoute && g.checks <= maxPermitChecks {
+			routes = routesOf(use, g.Scope)
+			g.checks += routeCost * len(routes)
 		}
-		takesHost := (asked == v1alpha1.UseDNS || asked == v1alpha1.UseListener) && c.isRoot()
-		if takesHost || asked == v1alpha1.UseRoute && slices.ContainsFunc(routes, c.losesTo) {
-			namespaces = append(namespaces, p.namespaces...)
-		}
+		g.View.eachAdoptedRoute(use.Value, func(p *Policy, c permit) {
+			g.checks += (1 + len(routes)) * (1 + len(c.Except))
+			takesHost := (key.asked == v1alpha1.UseDNS || key.asked == v1alpha1.UseListener) && c.isRoot()
+			if c.Path != "" && (takesHost || g.checks > maxPermitChecks || slices.ContainsFunc(routes, c.losesTo)) {
+				namespaces = append(namespaces, p.namespaces...)
+			}
+		})
+		return slices.Compact(namespaces)
 	})
-	return namespaces
+}
+
+func (v View) isPermitted(host string) bool {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	return v.permitting(permitKey{host: host}) != match{}
 }
 
 func (c permit) isRoot() bool { return c.Path == "/" && c.Match != v1alpha1.MatchExact }

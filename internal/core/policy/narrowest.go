@@ -23,17 +23,31 @@ type servedRoute struct {
 	outranks, exact bool
 }
 
-// Add adds the routes of a use.
-func (t *Traffic) Add(namespace string, use hosts.Use, scope *hosts.Scope) {
+// Add adds the routes of a use, and returns how many there are.
+func (t *Traffic) Add(namespace string, use hosts.Use, scope *hosts.Scope) int {
 	if asked := permitUseOf(use); asked != v1alpha1.UseRoute && asked != v1alpha1.UseCatchAll {
-		return
-	} else if t.routes == nil {
+		return 0
+	}
+	routes := routesOf(use, scope)
+	for _, r := range routes {
+		if !r.idle {
+			t.add(place(r.at), servedRoute{namespace, r.outranks, r.bounded && r.match == v1alpha1.MatchExact})
+		}
+	}
+	return len(routes)
+}
+
+// AddUnknown notes that a namespace may get any request.
+func (t *Traffic) AddUnknown(namespace string) {
+	t.add("", servedRoute{namespace: namespace, outranks: true})
+}
+
+func (t *Traffic) add(at string, served servedRoute) {
+	if t.routes == nil {
 		t.routes = map[string][]servedRoute{}
 	}
-	for _, r := range routesOf(use, scope) {
-		if at, served := place(r.at), (servedRoute{namespace, r.outranks, r.bounded && r.match == v1alpha1.MatchExact}); !r.idle && !slices.Contains(t.routes[at], served) {
-			t.routes[at], t.places = append(t.routes[at], served), nil
-		}
+	if !slices.Contains(t.routes[at], served) {
+		t.routes[at], t.places = append(t.routes[at], served), nil
 	}
 }
 
@@ -92,7 +106,13 @@ func (t *Traffic) gets(namespace string, r *route) (except []string, sure bool) 
 	if t.places == nil {
 		t.places = slices.Sorted(maps.Keys(t.routes))
 	}
-	from, _ := slices.BinarySearch(t.places, at+"/")
+	from, _ := slices.BinarySearch(t.places, at)
+	for i := from; r.outranks && i < len(t.places) && strings.HasPrefix(t.places[i], at); i++ { // Some proxies match by characters.
+		if t.othersAt(t.places[i], namespace, false) {
+			return nil, false
+		}
+	}
+	from, _ = slices.BinarySearch(t.places, at+"/")
 	for _, below := range t.places[from:] {
 		if r.match == v1alpha1.MatchExact || !strings.HasPrefix(below, at+"/") || len(except) > maxScopeItems {
 			break
@@ -103,7 +123,7 @@ func (t *Traffic) gets(namespace string, r *route) (except []string, sure bool) 
 			except = append(except, below)
 		}
 	}
-	return except, len(except) == 0 || len(except) <= maxScopeItems && !r.outranks
+	return except, len(except) <= maxScopeItems
 }
 
 func (t *Traffic) othersAt(at, namespace string, onlyOutranking bool) bool {

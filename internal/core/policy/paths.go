@@ -121,7 +121,7 @@ func (d *division) confine(use hosts.Use, scope *hosts.Scope) finding {
 	switch {
 	case use.Role == hosts.RoleCertificate || use.InTLS():
 		return finding{}
-	case len(shared)+len(own) == 0 && use.Role != hosts.RoleSolver:
+	case len(shared)+len(own) == 0:
 		return d.require(root, needsEntrance(use), takesAll)
 	case hostWide != "":
 		if found := d.confinePath(hosts.Path{Value: hostWide, Match: hosts.MatchAnywhere}); found.reason != "" {
@@ -140,8 +140,11 @@ func (d *division) confine(use hosts.Use, scope *hosts.Scope) finding {
 
 func (d *division) confinePath(p hosts.Path) finding {
 	text, match := p.Value, p.Match
-	if match == hosts.MatchOpaque || match == hosts.MatchNone {
+	switch match {
+	case hosts.MatchOpaque, hosts.MatchNone:
 		return d.require(root, true, takesAll)
+	case hosts.MatchChallenge:
+		return finding{}
 	}
 	if folder, glob := strings.CutSuffix(text, "/*"); glob && match == hosts.MatchText {
 		text, match = folder, hosts.MatchLoose // That is how GKE and ALB spell a prefix.

@@ -189,7 +189,7 @@ func (v View) applying(a *Applicant) *application {
 type candidate struct {
 	permit
 	policy *Policy
-	// derived is set if the use is a step toward the permit's certificate, and so need match nothing more.
+	// derived is set if the use can be a step toward the permit's certificate.
 	derived, used bool
 }
 
@@ -225,7 +225,7 @@ func (s *application) cover(candidates []candidate, routes []route, entryPoints 
 		for _, entryPoint := range entryPoints {
 			covered := false
 			for j := range candidates {
-				if c := &candidates[j]; c.derived || (c.EntryPoint == "" || c.EntryPoint == entryPoint) && c.takes(&routes[i], s.namespace.Name) {
+				if c := &candidates[j]; c.covers(&routes[i], entryPoint, s.namespace.Name) {
 					covered, c.used = true, true
 				}
 			}
@@ -235,6 +235,13 @@ func (s *application) cover(candidates []candidate, routes []route, entryPoints 
 		}
 	}
 	return true
+}
+
+func (c *candidate) covers(r *route, entryPoint, namespace string) bool {
+	if c.derived { // Of the routes, only those for challenges are a step.
+		return r.solves || r.at == ""
+	}
+	return (c.EntryPoint == "" || c.EntryPoint == entryPoint) && c.takes(r, namespace)
 }
 
 func (s *application) candidates(use hosts.Use, host string, evenAdopted bool) (found []candidate) {
@@ -265,9 +272,9 @@ func (s *application) candidates(use hosts.Use, host string, evenAdopted bool) (
 	return found
 }
 
-// isStepToward reports whether a use is part of getting the certificate of a permit.
+// isStepToward reports whether a use can be part of getting the certificate of a permit.
 func (s *application) isStepToward(c permit, use hosts.Use) bool {
-	return c.isFor(certificateKind) && (use.Place().Challenge || use.Role == hosts.RoleSolver && use.Kind == hosts.Name && s.Scope.HostWide == "" ||
+	return c.isFor(certificateKind) && (use.Place().Challenge || use.Kind == hosts.Name && use.Place().HasPaths && !s.Scope.BeyondSolver ||
 		permitUseOf(use) == v1alpha1.UseCertificate && s.Kind.Group == certificateKind.Group)
 }
 
@@ -292,7 +299,7 @@ func (c permit) takes(r *route, namespace string) bool {
 	case c.Port != 0 && c.Port != r.port:
 		return false
 	case c.Path == "":
-		return c.Rank == "" || c.Rank == r.text || c.Canary && c.Rank == r.primary
+		return c.Rank == "" || c.Rank == r.text || c.Canary && r.copies(c.Rank)
 	case !r.bounded || r.settings != "" && r.settings != c.Rank:
 		return false
 	}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,10 +25,13 @@ type route struct {
 	outranks bool
 	// idle is set if it serves none of the host's own paths.
 	idle bool
+	// solves is set for an ACME challenge.
+	solves bool
 	// settings are those of its object that may bear on the whole host.
 	settings string
-	// text describes all that sets its rank, and primary does so without the canary annotations.
-	text, primary string
+	// text describes all that sets its rank. primary does so without the canary annotations, and path
+	// without any.
+	text, primary, path string
 }
 
 var plainPrefix = regexp.MustCompile(`^(/\.?[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*/?`)
@@ -44,8 +48,6 @@ func routesOf(use hosts.Use, scope *hosts.Scope) []route {
 		return routes
 	case asked != v1alpha1.UseRoute && asked != v1alpha1.UseCatchAll:
 		return make([]route, 1)
-	case use.Role == hosts.RoleSolver:
-		paths = []hosts.Path{{Match: hosts.MatchNone, Rank: "ACME challenges"}}
 	case use.InAnnotation(): // An alias gets the routes of all rules.
 		paths = scope.Paths
 	}
@@ -65,22 +67,43 @@ func routesOf(use hosts.Use, scope *hosts.Scope) []route {
 
 func routeOf(p hosts.Path, settings *hosts.Settings) route {
 	p = normalized(p)
-	r := route{at: plainPrefix.FindString(p.Value), match: v1alpha1.MatchPrefix, port: p.Port, idle: p.Match == hosts.MatchNone, settings: settings.Rank}
+	r := route{at: plainPrefix.FindString(p.Value), match: v1alpha1.MatchPrefix, port: p.Port, settings: settings.Rank, path: describePath(p)}
+	if p.Priority != 0 {
+		r.settings = fmt.Sprint("priority ", p.Priority)
+	}
+	r.bounded = r.at == p.Value && len(r.at) <= maxPrefixLength && p.Match < hosts.MatchAnywhere
 	switch p.Match {
 	case hosts.MatchExact:
 		r.match = v1alpha1.MatchExact
 	case hosts.MatchText:
 		r.match = v1alpha1.MatchText
+	case hosts.MatchNone:
+		r.idle = true
+	case hosts.MatchChallenge:
+		r.at, r.bounded, r.idle, r.solves = "/.well-known/acme-challenge/", true, true, true
 	}
-	if r.bounded = r.at == p.Value && len(r.at) <= maxPrefixLength && p.Match < hosts.MatchAnywhere; !r.bounded {
-		head, _ := literal(p.Value)
-		r.at = strings.TrimRight(plainPrefix.FindString(head.String()[:min(len(head.String()), maxPrefixLength)]), ".")
+	switch {
+	case settings.Passthrough:
+		r.at, r.bounded, r.idle = "/", false, false
+	case !r.bounded || !r.solves && settings.Expressions && strings.Contains(r.at, "."):
+		cleaned, _ := literal(p.Value)
+		head, _, _ := strings.Cut(cleaned.String(), ".") // In an expression, that is any character.
+		r.at, r.bounded = plainPrefix.FindString(head[:min(len(head), maxPrefixLength)]), false
 	}
-	r.whole = r.bounded && p.Rank == "" && !settings.Partial && settings.Canary == ""
-	r.outranks = !r.bounded || p.Rank != "" || settings.Priority
-	r.primary = hosts.Brief(describePath(p) + clause(" with ", settings.Rank))
+	r.whole = r.bounded && !r.idle && p.Rank == "" && !settings.Partial && settings.Canary == ""
+	r.outranks = !r.bounded || p.Rank != "" || p.Priority != 0 || settings.Priority
+	r.primary = hosts.Brief(r.path + clause(withSettings, r.settings))
 	r.text = hosts.Brief(r.primary + clause(" as a canary with ", settings.Canary))
 	return r
+}
+
+const withSettings = " with "
+
+// copies reports whether a route is a canary of the one that a text describes. Some controllers leave
+// the other annotations off a canary, which inherits them, but for a priority.
+func (r *route) copies(text string) bool {
+	settings, samePath := strings.CutPrefix(text, r.path+withSettings)
+	return text == r.primary || samePath && r.text != r.primary && r.settings == "" && !hosts.NamesPriority(settings)
 }
 
 // normalized gives one form to the spellings of a prefix.
@@ -105,7 +128,9 @@ func describePath(p hosts.Path) string {
 	case hosts.MatchOpaque:
 		return cmp.Or(p.Rank, "all")
 	case hosts.MatchNone:
-		return cmp.Or(p.Rank, "no paths")
+		return "no paths"
+	case hosts.MatchChallenge:
+		return "ACME challenges"
 	case hosts.MatchExact:
 		how = "Exact "
 	case hosts.MatchText:

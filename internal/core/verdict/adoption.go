@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -14,11 +15,11 @@ import (
 
 // guardAdoptedPaths keeps the holder of a name, and whoever takes a free one, off the paths that
 // other namespaces served when they were adopted.
-func (e *Evaluator) guardAdoptedPaths(view policy.View, namespace string, scope *hosts.Scope, found *policy.Verdict) {
+func (e *Evaluator) guardAdoptedPaths(guard *policy.PathGuard, namespace string, found *policy.Verdict) {
 	found.FirstCome = slices.DeleteFunc(found.FirstCome, func(use hosts.Use) bool {
-		if !e.takesAdoptedPath(view, use, scope, namespace) {
+		if !e.takesAdoptedPath(guard, use, namespace) {
 			return false
-		} else if rules := e.firstCome(view); rules.Holder(use.Value, e.state.Claims.Claim(use.Value)).Excludes(namespace) {
+		} else if rules := e.firstCome(guard.View); rules.Holder(use.Value, e.state.Claims.Claim(use.Value)).Excludes(namespace) {
 			return false // That is the better reason.
 		}
 		found.Violations = append(found.Violations, policy.Violation{Reason: policy.ReasonPathAdopted, Use: use})
@@ -26,9 +27,9 @@ func (e *Evaluator) guardAdoptedPaths(view policy.View, namespace string, scope 
 	})
 }
 
-func (e *Evaluator) takesAdoptedPath(view policy.View, use hosts.Use, scope *hosts.Scope, own ...string) bool {
-	return slices.ContainsFunc(view.Served(use, scope), func(other string) bool {
-		return !slices.Contains(own, other) && view.Standing(e.Namespace(other), use.Value) != policy.Excluded
+func (e *Evaluator) takesAdoptedPath(guard *policy.PathGuard, use hosts.Use, own ...string) bool {
+	return slices.ContainsFunc(guard.Served(use), func(other string) bool {
+		return !slices.Contains(own, other) && guard.View.Standing(e.Namespace(other), use.Value) != policy.Excluded
 	})
 }
 
@@ -51,6 +52,10 @@ func (e *Evaluator) IsContested(namespace string, use hosts.Use) bool {
 	return use.IsHost() && (e.routedByAnother(use.Value, namespace) || use.Kind == hosts.Name && e.Holder(use.Value).Excludes(namespace))
 }
 
+// maxRoutes bounds the routes of one namespace that are looked at, and the permits that are made for
+// it, repeats included. One object can have millions.
+const maxRoutes = 50_000
+
 // Permits has the narrowest permits for some violations, by namespace.
 type Permits struct {
 	Of map[string][]v1alpha1.Permit
@@ -60,11 +65,13 @@ type Permits struct {
 	evaluator *Evaluator
 	objects   []*kinds.Object
 	traffic   map[string]*policy.Traffic
+	// wasted counts the routes that were looked at in vain, by namespace.
+	wasted map[string]int
 }
 
 // Permits audits objects, and permits the violations that are wanted. The State must have the objects.
 func (e *Evaluator) Permits(objects []*kinds.Object, wanted func(*kinds.Object, policy.Violation) bool) *Permits {
-	p := &Permits{Of: map[string][]v1alpha1.Permit{}, Incomplete: sets.New[string](), evaluator: e, objects: e.state.Objects.Objects(), traffic: map[string]*policy.Traffic{}}
+	p := &Permits{Of: map[string][]v1alpha1.Permit{}, Incomplete: sets.New[string](), evaluator: e, wasted: map[string]int{}, objects: slices.SortedFunc(slices.Values(e.state.Objects.Objects()), (*kinds.Object).Compare), traffic: map[string]*policy.Traffic{}}
 	needs := map[*kinds.Object][]hosts.Use{}
 	for _, object := range objects {
 		for _, v := range e.Audit(object).Violations {
@@ -78,16 +85,21 @@ func (e *Evaluator) Permits(objects []*kinds.Object, wanted func(*kinds.Object, 
 			}
 		}
 	}
+	routes := map[string]int{}
 	for _, object := range p.objects {
 		scope := object.Scope()
 		for _, use := range object.Uses {
-			if traffic := p.traffic[hostOf(use)]; traffic != nil && object.Grant == nil {
-				traffic.Add(object.Namespace, use, &scope)
+			switch traffic := p.traffic[hostOf(use)]; {
+			case traffic == nil || object.Grant != nil:
+			case routes[object.Namespace] < maxRoutes:
+				routes[object.Namespace] += traffic.Add(object.Namespace, use, &scope)
+			default:
+				traffic.AddUnknown(object.Namespace)
 			}
 		}
 	}
-	for object, uses := range needs {
-		for _, use := range uses {
+	for _, object := range slices.SortedFunc(maps.Keys(needs), (*kinds.Object).Compare) {
+		for _, use := range needs[object] {
 			p.add(object, use)
 		}
 	}
@@ -102,8 +114,12 @@ func hostOf(use hosts.Use) string {
 }
 
 func (p *Permits) add(object *kinds.Object, use hosts.Use) {
-	permits := p.traffic[hostOf(use)].Narrowest(applicant(policy.Namespace{Name: object.Namespace}, object), use)
+	var permits []v1alpha1.Permit
+	if len(p.Of[object.Namespace])+p.wasted[object.Namespace] < maxRoutes {
+		permits = p.traffic[hostOf(use)].Narrowest(applicant(policy.Namespace{Name: object.Namespace}, object), use)
+	}
 	if permits == nil {
+		p.wasted[object.Namespace] += 1 + len(object.Scope().Paths)
 		p.Incomplete.Insert(object.Namespace)
 		return
 	}

@@ -63,6 +63,7 @@ func TestASharedHostKeepsItsPaths(t *testing.T) {
 		"nor a third's path":            {at("blog", www, "/docs/x"), pathServed},
 		"nor by a way out":              {at("blog", www, "/blog/../docs"), pathServed},
 		"nor by a rule that is opaque":  {rule("blog", "Host(`"+www+"`) && Method(`GET`)", ""), pathServed},
+		"nor by passthrough":            {at("blog", www, "/blog/x", fixture.Annotation("nginx.ingress.kubernetes.io/ssl-passthrough", "true")), pathServed},
 		"nor the address":               {record("blog", www, "A"), pathServed},
 		"though it keeps its record":    {record("blog", "_dmarc."+www, "TXT"), ""},
 		"a grantee gets the holder's":   {at("friend", www, "/blog/z"), ""},
@@ -108,7 +109,8 @@ func TestWhatIsAdoptedCannotGrow(t *testing.T) {
 		return fixture.GatewayAPI("HTTPRoute", "b", "web", "parentRefs: [{namespace: edge, "+parent+"}], rules: [{matches: [{path: {value: /b}, "+rules+"}]}]")
 	}
 	const raw, catchAll = "RawConfigForbidden", "CatchAllForbidden"
-	newSite(t, "").store(snippet("gzip on;"), ing("b", fixture.DefaultBackend), rule("b", "PathPrefix(`/ping`)", "priority: 1"), mapping("prefix: /b/, service: web"),
+	newSite(t, "").store(snippet("gzip on;"), ing("b", fixture.DefaultBackend), rule("b", "PathPrefix(`/ping`)", "priority: 1"), mapping("prefix: /b/, service: web"), mapping("prefix: /beta/, headers: {x-backend: beta}"),
+		at("b", "", "/api(/|$)(.*)", fixture.Annotation("nginx.ingress.kubernetes.io/rewrite-target", "/$2")),
 		onEdge("name: shared, sectionName: http", ""), at("a", "a.test", "/"), record("b", "_dmarc.a.test", "TXT")).adopt().expect(map[string]attempt{
 		"a snippet's canary":            {snippet("gzip on;", asCanary), ""},
 		"another snippet":               {snippet("gzip off;"), raw},
@@ -118,10 +120,43 @@ func TestWhatIsAdoptedCannotGrow(t *testing.T) {
 		"a rule with no priority":       {rule("b", "PathPrefix(`/ping`)", ""), catchAll},
 		"a described kind's backend":    {mapping("prefix: /b/, service: new, timeout_ms: 1"), ""},
 		"its match":                     {mapping("prefix: /checkout/, service: web"), catchAll},
+		"a condition that is dropped":   {mapping("prefix: /beta/, headers: {}"), catchAll},
+		"a canary that inherits":        {at("b", "", "/api(/|$)(.*)", asCanary), ""},
 		"another listener":              {onEdge("name: shared, sectionName: https", ""), catchAll},
 		"a match that can outrank":      {onEdge("name: shared, sectionName: http", "method: GET"), catchAll},
 		"from a policy record to a web": {record("b", "a.test", "A"), claimed},
 	})
+}
+
+func TestADotIsAnyCharacterInAnExpression(t *testing.T) {
+	expression := fixture.Annotation("nginx.ingress.kubernetes.io/use-regex", "true")
+	newSite(t, "").store(at("a", www, "/"), at("b", www, "/blog")).adopt().expect(map[string]attempt{
+		"as text": {at("a", www, "/bl.g/login"), ""}, "as an expression": {at("a", www, "/bl.g/login", expression), pathServed},
+	})
+}
+
+// hostsTimesPaths has as many routes as the product of the two.
+func hostsTimesPaths(n int, host func(int) string) kinds.APIObject {
+	var names, matches []string
+	for i := range n {
+		names, matches = append(names, fmt.Sprintf("%q", host(i))), append(matches, fmt.Sprintf("{uri: {prefix: /p%d/}}", i))
+	}
+	return obj(fixture.VirtualService, "c", "gateways: [edge/g], hosts: ["+strings.Join(names, ",")+"], http: [{match: ["+strings.Join(matches, ",")+"]}]")
+}
+
+func TestOneObjectCannotMakeEndlessPermits(t *testing.T) {
+	s := newSite(t, "").store(hostsTimesPaths(900, func(i int) string { return fmt.Sprintf("*.h%d.test", i) }))
+	if found := s.Adopt(s.config.EnforcedKinds()); len(found.Of["c"]) > maxRoutes+900 || !found.Incomplete.Has("c") {
+		t.Errorf("got %d permits, and incomplete are %v", len(found.Of["c"]), found.Incomplete)
+	}
+}
+
+func BenchmarkManyRoutesOnASharedHost(b *testing.B) {
+	s := newSite(b, "").store(at("a", www, "/"), at("b", www, "/blog")).adopt()
+	object := hostsTimesPaths(2000, func(int) string { return www })
+	for b.Loop() {
+		s.try(object)
+	}
 }
 
 func TestNothingIsAdoptedAgainstAPolicy(t *testing.T) {

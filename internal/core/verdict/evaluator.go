@@ -136,10 +136,11 @@ func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *
 	case len(found.Violations)+len(found.FirstCome) > 0:
 		f.permitted = view.Permit(&policy.Applicant{Namespace: namespace, Kind: kind.GroupKind(), Uses: footprint.Uses, Scope: footprint.Scope}, &found)
 		l := lending{Evaluator: e, view: view, grantee: namespace, scope: footprint.Scope}
+		l.guard = policy.PathGuard{View: view, Scope: &l.scope}
 		l.lend(&found)
 		f.borrowing = l.borrowing
 		f.granteeLabels = f.granteeLabels || found.UsedPermitLabels
-		e.guardAdoptedPaths(view, namespace.Name, &l.scope, &found)
+		e.guardAdoptedPaths(&l.guard, namespace.Name, &found)
 	}
 	f.violations, f.byPolicy, f.usedLabels = found.Violations, len(found.Violations), found.UsedLabels || f.granteeLabels
 	if len(found.FirstCome) > 0 {

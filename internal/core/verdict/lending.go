@@ -29,6 +29,7 @@ type lending struct {
 	view    policy.View
 	grantee policy.Namespace
 	scope   hosts.Scope
+	guard   policy.PathGuard
 
 	// loans are by the name or wildcard that is lent.
 	loans map[string][]*loan
@@ -105,7 +106,7 @@ func (l *lending) accept(granter string, offers []offer, lent map[hosts.Use]bool
 	for _, use := range own.FirstCome {
 		holder := rules.Holder(use.Value, l.state.Claims.Claim(use.Value))
 		refused[use] = holder.Basis == Free || holder.Namespace != granter || holder.Unverified ||
-			l.takesAdoptedPath(l.view, use, &l.scope, granter, l.grantee.Name)
+			l.takesAdoptedPath(&l.guard, use, granter, l.grantee.Name)
 	}
 	for _, o := range offers {
 		if !refused[o.use] {

@@ -29,16 +29,16 @@ var (
 
 // site is a cluster in memory.
 type site struct {
-	*testing.T
+	testing.TB
 	*Snapshot
 	*Evaluator
 	stored int
 }
 
-func newSite(t *testing.T, configuration string, policies ...string) *site {
+func newSite(t testing.TB, configuration string, policies ...string) *site {
 	cfg, err := config.Load(strings.NewReader(configuration))
 	fixture.Must(t, err)
-	s := &site{T: t, Snapshot: NewSnapshot()}
+	s := &site{TB: t, Snapshot: NewSnapshot()}
 	s.Evaluator = New(cfg, policy.NewIndex(cfg.UnlistedHosts, nil), s.State())
 	for i, spec := range policies {
 		s.apply(fixture.Policy(fmt.Sprint("p", i), spec))
@@ -118,6 +118,12 @@ func at(namespace, host, path string, parts ...fixture.Part) *networkingv1.Ingre
 	return ing(namespace, fixture.Path(host, path), prefixed, fixture.All(parts...))
 }
 
+func withChallenge(ing *networkingv1.Ingress) *networkingv1.Ingress {
+	http := ing.Spec.Rules[0].HTTP
+	http.Paths = append(http.Paths, networkingv1.HTTPIngressPath{Path: challenge})
+	return ing
+}
+
 func rule(namespace, match, more string) *unstructured.Unstructured {
 	return obj(fixture.IngressRoute, namespace, fmt.Sprintf("routes: [{match: %q, %s}]", match, more))
 }
@@ -154,7 +160,9 @@ func TestAPermitAllowsOneUse(t *testing.T) {
 		},
 		"use: Certificate, host: x.test, kind: Certificate": {
 			"its solver":             {at("b", "x.test", challenge), ""},
-			"a solver with settings": {at("b", "x.test", challenge, prioritized), notOwned},
+			"a solver with settings": {at("b", "x.test", challenge, fixture.Annotation("nginx.ingress.kubernetes.io/app-root", "/x")), notOwned},
+			"one with a priority":    {at("b", "x.test", challenge, prioritized), ""},
+			"no other path":          {withChallenge(at("b", "x.test", "/blog")), notOwned},
 			"another kind":           {ing("b", fixture.TLS("x.test")), notOwned},
 		},
 		"use: Certificate, host: x.test, kind: Ingress": {
@@ -165,6 +173,8 @@ func TestAPermitAllowsOneUse(t *testing.T) {
 			"its path":           {at("b", "x.test", "/blog"), ""},
 			"below it":           {at("b", "x.test", "/blog/x", asCanary), ""},
 			"in another kind":    {rule("b", "Host(`x.test`) && PathPrefix(`/blog`)", ""), ""},
+			"with a challenge":   {withChallenge(at("b", "x.test", "/blog")), notOwned},
+			"a rule's priority":  {rule("b", "Host(`x.test`) && PathPrefix(`/blog`)", "priority: 9"), notOwned},
 			"a longer name":      {at("b", "x.test", "/blogger"), notOwned},
 			"as text":            {at("b", "x.test", "/blog", typed(networkingv1.PathTypeImplementationSpecific)), notOwned},
 			"another case":       {at("b", "x.test", "/Blog"), notOwned},

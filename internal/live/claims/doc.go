@@ -14,7 +14,8 @@
 //     no object of the namespace uses the name. Every request that relied on the last renewal
 //     has ended by then, since a write request lives for 34 seconds at most, so the
 //     read shows what it stored. A later request changes the version, and the
-//     deletion's precondition fails.
+//     deletion's precondition fails. A claim that the Edge privilege ends need not wait, because
+//     what relied on it is then allowed without it.
 //  3. A claim passes to another namespace only if consistent reads, made after that
 //     version of the claim was seen, show that its namespace is not in the name's pool, or
 //     has given the name up: by a grant that hands it over, or by having only what Edge allows.

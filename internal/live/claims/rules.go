@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,7 @@ type ruleSource interface {
 	// Revision changes with the caches.
 	Revision() uint64
 	CatchUpNamespaces(context.Context) error
+	CatchUpPolicies(context.Context) error
 	// Live answers from consistent reads that start no earlier than this call.
 	Live(context.Context) (liveStandings, error)
 }
@@ -38,6 +40,8 @@ func (r clusterRules) Revision() uint64 {
 }
 
 func (r clusterRules) CatchUpNamespaces(ctx context.Context) error { return r.namespaces.CatchUp(ctx) }
+
+func (r clusterRules) CatchUpPolicies(ctx context.Context) error { return r.policies.CatchUp(ctx) }
 
 func (r clusterRules) Live(ctx context.Context) (liveStandings, error) {
 	index, err := r.policies.Live(ctx)
@@ -80,9 +84,12 @@ func (v *vacancies) confirm(ctx context.Context, claim *Claim, to string) (vacan
 	return err == nil && standing == policy.Excluded, err
 }
 
-// rulesWithin returns the rules as they are on a consistent read of one namespace's objects.
+// rulesWithin returns the rules as they are now, on a consistent read of one namespace's objects.
 func (v *vacancies) rulesWithin(ctx context.Context, namespace string) (*verdict.FirstCome, error) {
 	if v.within[namespace] == nil {
+		if err := cmp.Or(v.keeper.ruleSource.CatchUpPolicies(ctx), v.keeper.ruleSource.CatchUpNamespaces(ctx)); err != nil {
+			return nil, err
+		}
 		var objects []*kinds.Object
 		if namespace != metav1.NamespaceAll { // Otherwise the claim is malformed.
 			var err error

@@ -109,7 +109,7 @@ func (k *Keeper) release(ctx context.Context, namespace string, expired []*Claim
 			if k.review(claim.Host); claim.unusedSince != 0 {
 				k.note(ctx, claim, 0, claim.Unrouted, result)
 			}
-		case claim.sameVersion(k.cache.get(claim.Host)):
+		case claim.sameVersion(k.cache.get(claim.Host)) && (k.cache.hasExpired(claim) || rules.Dropped(claim.Host, k.cache.describe(claim))):
 			result.writes++
 			result.fail(claim.Host, "releasing", countWrite("release", k.store.delete(ctx, claim)))
 		}

@@ -258,6 +258,7 @@ func (s *server) sweepOnce(ctx context.Context) error {
 
 func (s *server) Exists(namespace string) bool          { return !s.world.gone.Has(namespace) }
 func (*server) CatchUpNamespaces(context.Context) error { return nil }
+func (*server) CatchUpPolicies(context.Context) error   { return nil }
 
 func (s *server) Revision() uint64 { return uint64(crc32.ChecksumIEEE([]byte(s.unseenOwner))) }
 
