@@ -40,9 +40,10 @@ e2e: e2e-proxy e2e-install
 e2e-proxy: ## Hijacks through a real Traefik, which micromamba installs.
 	traefik=$$(hack/conda.sh traefik) && go test -tags e2e -count 1 ./test/e2e -traefik "$$traefik"
 
-e2e-install: ## The chart and the image, on stock servers with Helm and runc. It needs root.
+e2e-install: ## The chart and the image, on a real node. It needs root, and the Debian packages in .ci/run.
 	$(OWN_IMAGE)
-	go test -tags e2e -count 1 -timeout 20m ./test/install
+	hack/node-images.sh
+	go test -tags e2e -count 1 -timeout 25m -parallel 3 ./test/install
 
 fuzz:
 	go test ./internal/core/kinds -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZ_TIME)
@@ -53,7 +54,7 @@ fuzz:
 	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime $(FUZZ_TIME)
 
 BENCH ?= Compare
-bench: ## BENCH is Compare, Validate, Refusal, PolicyChange, Scale, Memory, Flood, Grants, Controller, Adoption, Outage, Tool or Check.
+bench: ## BENCH is Compare, Validate, Refusal, PolicyChange, Scale, Memory, Tenant, Flood, Grants, Controller, Adoption, Outage, Tool or Check.
 	go test ./test/bench -run '^$$' -bench 'Benchmark$(BENCH)' -timeout 1h $(if $(PROFILES),-profiles $(abspath $(PROFILES)))
 
 soak: ## Rounds of faults under load. SOAK_FAULTS is a regular expression for their names.

@@ -10,7 +10,7 @@ case $program in
   helm) package=kubernetes-helm version=${2:-4.2.0} ;;
   kubectl) package=kubernetes-client version=1.34.3 ;;
   kube-apiserver) package=kubernetes-server version=${2:?give the version of Kubernetes} ;;
-  runc) package=runc version=1.4.1 ;;
+  kubelet) package=kubernetes-node version=${2:?give the version of Kubernetes} ;;
   actionlint) package=actionlint version=1.7.12 ;;
   *) echo "unknown program: $program" >&2 && exit 2 ;;
 esac

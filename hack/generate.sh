@@ -9,11 +9,15 @@ generate() {
   hack/tools.sh controller-gen object crd paths=./api/... "output:object:dir=$1" "output:crd:dir=$2"
 }
 
-chart=charts/ingressdomain/files
+chart=charts/ingressdomain
 chart_files() {
-  rm -rf "$1" && mkdir -p "$1"
-  cp -r api/v1alpha1/{crds,roles} docs/{alerts.yaml,dashboard.json} "$1"
-  go run ./cmd/ingressdomain/internal/charttable >"$1/kinds.yaml"
+  rm -rf "$1"/{files,crds} && mkdir -p "$1"/{files,crds}
+  cp -r api/v1alpha1/{guard,roles} docs/{alerts.yaml,dashboard.json} "$1/files"
+  KUBECONFIG=/dev/null KUBERNETES_SERVICE_HOST='' go run ./cmd/ingressdomain kinds -o json >"$1/files/kinds.json"
+  # Argo CD takes these for objects like any other.
+  for crd in api/v1alpha1/crds/*; do
+    awk '{print} /^  annotations:$/ {print "    argocd.argoproj.io/sync-options: Prune=false,Delete=false"}' "$crd" >"$1/crds/${crd##*/}"
+  done
 }
 
 bundle=cmd/custom-apiserver/internal/sandbox/gatewayapi.yaml.gz
@@ -37,6 +41,7 @@ trap 'rm -rf "$fresh"' EXIT
 generate "$fresh" "$fresh/crds"
 chart_files "$fresh/chart"
 diff -u api/v1alpha1/zz_generated.deepcopy.go "$fresh" && diff -ru api/v1alpha1/crds "$fresh/crds" &&
-  diff -ru "$chart" "$fresh/chart" && cmp <(gateway_crds) <(gzip -dc "$bundle") ||
+  diff -ru "$chart/files" "$fresh/chart/files" && diff -ru "$chart/crds" "$fresh/chart/crds" &&
+  cmp <(gateway_crds) <(gzip -dc "$bundle") ||
   { echo 'Generated files are out of date. Run "make generate".' >&2 && exit 1; }
 go mod tidy -diff

@@ -26,6 +26,11 @@ var (
 	viewRole []byte
 	//go:embed roles/admin.yaml
 	adminRole []byte
+
+	//go:embed guard/policy.yaml
+	guardPolicy []byte
+	//go:embed guard/binding.yaml
+	guardBinding []byte
 )
 
 // CRDs returns the CustomResourceDefinitions of this package, in the order in which to
@@ -36,6 +41,9 @@ func CRDs() []*unstructured.Unstructured {
 
 // TenantRoles returns the ClusterRoles that add these kinds to the roles view, edit and admin.
 func TenantRoles() []*unstructured.Unstructured { return decode(viewRole, adminRole) }
+
+// Guard returns the admission policy that keeps the CRDs from being deleted or downgraded, and its binding.
+func Guard() []*unstructured.Unstructured { return decode(guardPolicy, guardBinding) }
 
 func decode(manifests ...[]byte) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured

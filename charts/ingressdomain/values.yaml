@@ -23,7 +23,8 @@ certificate:
   # For secret: a kubernetes.io/tls Secret for ingressdomain.NAMESPACE.svc, and the PEM of its CA.
   secretName: ""
   caBundle: ""
-# The PEM of the CA that signed the API server's client certificate. Other callers are then refused.
+# The PEM of the CA that signed the API server's client certificate for webhooks. The hooks then call
+# the Service directly, and there is no APIService.
 clientCA: ""
 
 replicas: 2

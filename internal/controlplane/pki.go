@@ -11,6 +11,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/util/cert"
@@ -45,7 +46,7 @@ func NewAuthority(name string) (*Authority, error) {
 }
 
 // Issue returns a certificate for a client of that name and those groups, and for a
-// server of that name or on loopback.
+// server of that name or address, or on loopback.
 func (a *Authority) Issue(name string, groups ...string) (KeyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -54,7 +55,7 @@ func (a *Authority) Issue(name string, groups ...string) (KeyPair, error) {
 	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name, Organization: groups},
 		DNSNames:    []string{"localhost", name},
-		IPAddresses: []net.IP{net.ParseIP(loopback)},
+		IPAddresses: slices.DeleteFunc([]net.IP{net.ParseIP(loopback), net.ParseIP(name)}, func(ip net.IP) bool { return ip == nil }),
 		NotBefore:   a.cert.NotBefore,
 		NotAfter:    a.cert.NotAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,

@@ -70,6 +70,9 @@ func (p *Process) Err() error {
 	return fmt.Errorf("the process ended (%s); the end of %s:\n%s", p.cmd.ProcessState, p.Log, tail)
 }
 
+// PID returns the id of the process.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal sends a signal to the process.
 func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
 

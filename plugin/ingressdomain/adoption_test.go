@@ -3,6 +3,7 @@ package ingressdomain
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,6 +21,7 @@ import (
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 func (h *harness) adopted() (names []string) {
@@ -93,6 +95,34 @@ func TestAWriteThatAdoptionMayChangeIsPutOff(t *testing.T) {
 		stuck.Store(false)
 		h.create("b", fixture.Path("www.test", "/")).expect(t, admitted)
 		h.create("a", fixture.Path("www.test", "/checkout")).expect(t, "PathAdopted")
+	})
+}
+
+// The hooks of an earlier configuration, which enforced only Ingresses, still send it the routes.
+func TestAdoptionWaitsForTheHooks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHarness(t, "", fixture.Adoption("ingresses.networking.k8s.io"), owns("a"), fixture.EstablishedCRD(routes), fixture.Route("b", "web"))
+		hooks := &source.Hooks{}
+		h.plugin.SetHooks(hooks)
+		h.start(t)
+		ready := func() string {
+			stored, err := h.dynamic.Resource(v1alpha1.DomainPolicies).Get(t.Context(), "a", metav1.GetOptions{})
+			fixture.Must(t, err)
+			return regexp.MustCompile(`InForce|NotEnforced|Stalled`).FindString(fmt.Sprint(stored.Object["status"]))
+		}
+		if time.Sleep(time.Minute); ready() != "NotEnforced" || h.plugin.Loaded() != nil {
+			t.Errorf("with no hooks, the policy is %s and the plugin is loaded but for %v", ready(), h.plugin.Loaded())
+		}
+		hooks.Set(true, false)
+		if time.Sleep(time.Minute); len(h.adopted()) > 0 || ready() != "InForce" {
+			t.Errorf("it has adopted %v, and the policy is %s", h.adopted(), ready())
+		}
+		h.write(fixture.Route("b", "copy")).expect(t, admitted)
+		h.create("b", fixture.Hosts("")).expect(t, "CatchAllForbidden")
+
+		hooks.Set(true, true)
+		h.write(fixture.Route("b", "copy")).expect(t, admitted)
+		h.write(fixture.Route("a", "copy")).expect(t, "CatchAllForbidden")
 	})
 }
 

@@ -272,7 +272,7 @@ func TestARequestWaitsForASlowStart(t *testing.T) {
 
 func TestADeletedCRDIsNotPutBackEmpty(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		marker := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: config.PublishedNamespace, Name: config.PublishedName}}
+		marker := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: config.PublishedNamespace, Name: config.PublishedName}, Data: map[string]string{"config.yaml": "{}"}}
 		h, name := newHarness(t, "", marker), v1alpha1.DomainPolicies.GroupResource().String()
 		fixture.Must(t, h.dynamic.Tracker().Delete(fixture.CRDs, "", name))
 		installed := func() bool {

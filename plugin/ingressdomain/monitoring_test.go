@@ -55,7 +55,7 @@ func TestTheDashboardAndTheAlertsNameWhatIsExposed(t *testing.T) {
 
 	metric, label := regexp.MustCompile(`\b[a-z]+_\w+`), regexp.MustCompile(`by \(([^)]*)\)|(\w+)!?="`)
 	for _, q := range queries {
-		expr, labels := strings.NewReplacer("$__rate_interval", "", "histogram_quantile", "").Replace(q.Expr), sets.New[string]()
+		expr, labels := strings.NewReplacer("$__rate_interval", "", "histogram_quantile", "", "max_over_time", "").Replace(q.Expr), sets.New[string]()
 		for _, name := range metric.FindAllString(expr, -1) {
 			if exposed[name] == nil {
 				t.Errorf("%s: there is no metric %s", q.Expr, name)

@@ -6,6 +6,7 @@
 package ingressdomain
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/ingressdomain/admission/internal/core/verdict"
 	"github.com/ingressdomain/admission/internal/live/claims"
 	"github.com/ingressdomain/admission/internal/live/metrics"
+	"github.com/ingressdomain/admission/internal/live/source"
 	"github.com/ingressdomain/admission/plugin"
 )
 
@@ -34,14 +36,16 @@ func Register(plugins *admission.Plugins) {
 	})
 }
 
-// ingressDomain adds to the generic plugin what the claim verifier needs.
+// ingressDomain adds to the generic plugin what the claim verifier and a webhook need.
 type ingressDomain struct {
 	*plugin.Plugin[*verdict.Evaluator]
 
 	config      *config.Configuration
 	services    webhook.ServiceResolver
 	credentials webhook.AuthenticationInfoResolverWrapper
-	// dispatcher is built with the source.
+	hooks       *source.Hooks
+	// These are built together.
+	background *background
 	dispatcher *dispatcher
 }
 
@@ -66,14 +70,29 @@ func (p *ingressDomain) SetAuthenticationInfoResolverWrapper(wrapper webhook.Aut
 	p.credentials = wrapper
 }
 
+// SetHooks is for a webhook that writes its own hooks.
+func (p *ingressDomain) SetHooks(hooks *source.Hooks) { p.hooks = hooks }
+
+// Loaded returns nil once no verdict would wait for a cache. Without the DomainPolicy CRD that takes only
+// the exemptions, which are then the one way through.
+func (p *ingressDomain) Loaded() error {
+	d := p.dispatcher
+	if d.caches.Health.Installer.Err() != nil {
+		return d.exemptions.Err()
+	}
+	return cmp.Or(d.caches.Health.Complete(), d.exemptions.Err(), d.adoption.Loaded())
+}
+
+// Stopped is closed once the plugin has been drained, and has given up its leases.
+func (p *ingressDomain) Stopped() <-chan struct{} { return p.background.stopped }
+
 func (p *ingressDomain) newSource(deps plugin.Dependencies) (plugin.Source[*verdict.Evaluator], error) {
 	verifier, err := p.newVerifier()
 	if err != nil {
 		return nil, err
 	}
-	var running *background
-	running, p.dispatcher = wire(p.config, deps, verifier)
-	return running, nil
+	p.background, p.dispatcher = wire(p.config, deps, verifier, p.hooks)
+	return p.background, nil
 }
 
 func (p *ingressDomain) newVerifier() (*claims.Verifier, error) {

@@ -1,7 +1,6 @@
 package ingressdomain
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,7 +108,9 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.RehearsedLabels: // A rehearsal must not fail a request, so it may stay stale.
 		return w.readLabels(ctx) == nil, nil
 	case verdict.Loans:
-		return true, feed.Await(ctx, func() error { return cmp.Or(w.caches.Objects.ErrOf(kinds.Grant()), w.caches.Claims.Err()) })
+		return true, feed.Await(ctx, func() error { return w.caches.Objects.ErrOf(kinds.Grant()) })
+	case verdict.LendersClaims:
+		return true, feed.Await(ctx, w.caches.Claims.Err)
 	case verdict.Adoption:
 		return true, feed.Await(ctx, w.adoption.Err)
 	case verdict.ClaimsTaken:

@@ -19,22 +19,23 @@ type background struct {
 	evaluator *verdict.Evaluator
 	health    *source.Health
 	parts     []func(context.Context)
+	stopped   chan struct{}
 }
 
 var _ plugin.Source[*verdict.Evaluator] = &background{}
 
-// wire builds each part of the plugin from those before it. verifier may be nil.
-func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.Verifier) (*background, *dispatcher) {
+// wire builds each part of the plugin from those before it. verifier and hooks may be nil.
+func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.Verifier, hooks *source.Hooks) (*background, *dispatcher) {
 	installer := &install.Installer{Client: deps.Client, DynamicClient: deps.DynamicClient, Config: cfg}
 	policies := source.NewPolicies(deps.DynamicClient, cfg, controller.StatusSum)
 	namespaces := source.NewNamespaces(deps.Client)
 	exemptions := source.NewExemptions(deps.DynamicClient)
 	objects := source.NewObjects(cfg, deps.Client, deps.DynamicClient)
 	claimed := claims.NewCache(cfg, deps.DynamicClient, namespaces, objects)
-	health := &source.Health{Installer: installer, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
+	health := &source.Health{Installer: installer, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed, Hooks: hooks}
 	caches := claims.Caches{Health: health, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
 
-	adoption := controller.NewAdoption()
+	adoption := controller.NewAdoption(hooks)
 	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory, Adopting: adoption.UnderWay})
 	keeper := claims.NewKeeper(evaluator.FirstCome(), caches, deps.DynamicClient, verifier)
 	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Config: cfg, Evaluator: evaluator}
@@ -42,7 +43,7 @@ func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.
 	reporter := controller.New(deps.Client, deps.DynamicClient, evaluated)
 
 	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run}
-	return &background{evaluator, health, parts}, &dispatcher{
+	return &background{evaluator, health, parts, make(chan struct{})}, &dispatcher{
 		config: cfg, kinds: newJudgedKinds(cfg), reader: kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
 		caches: caches, exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
 	}
@@ -54,6 +55,7 @@ func (b *background) Run(ctx context.Context) {
 		running.Go(func() { run(ctx) })
 	}
 	running.Wait()
+	close(b.stopped)
 }
 
 // Current returns the evaluator even with an error, for the writes that need no cache.

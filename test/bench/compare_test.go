@@ -75,7 +75,7 @@ func start(b *testing.B, plugin bool) *cluster.Server {
 	c := cluster.NewDurable(b)
 	var args []string
 	if plugin {
-		args = c.Plugin(b, "otherKinds: Deny, claims: {maxPerNamespace: 1000000}")
+		args = c.Plugin(b, "otherKinds: Deny, namespaceBudget: 1Gi, claims: {maxPerNamespace: 1000000}")
 	}
 	s := c.Start(b, args...)
 	s.AddTenants(b, "a")
@@ -119,7 +119,7 @@ func BenchmarkCompare(b *testing.B) {
 	stock, control, plugin, claiming := start(b, false), start(b, false), start(b, true), start(b, true)
 	hooked, table, annotated := start(b, false), start(b, false), start(b, false)
 	servers, ours := []*cluster.Server{stock, control, plugin, claiming, hooked, table, annotated}, []*cluster.Server{plugin, claiming, hooked}
-	in := cluster.InstallWebhook(b, hooked, "otherKinds: Deny")
+	in := cluster.InstallWebhook(b, hooked, "namespaceBudget: 1Gi")
 	for _, s := range ours {
 		grant(b, s)
 		s.Apply(b, fixture.RawPolicy("stored", `hosts: ["*.stored.example.com"], namespaces: [a]`))

@@ -92,7 +92,7 @@ func heapOfPlugin(b *testing.B, s *cluster.Server) float64 {
 	defer drain()
 	deps, err := initializer.New(ctx, s.Admin)
 	fixture.Must(b, err)
-	_, err = deps.Start(ingressdomain.Register, ingressdomain.PluginName, strings.NewReader("{otherKinds: Deny}"))
+	_, err = deps.Start(ingressdomain.Register, ingressdomain.PluginName, strings.NewReader("{enforcement: Warn}"))
 	fixture.Must(b, err)
 	fixture.Within(b, 5*time.Minute, func() error {
 		page := httptest.NewRecorder()

@@ -162,7 +162,7 @@ func TestHijacks(t *testing.T) {
 		t.Parallel()
 		w := newWorld(t, cluster.New(t).Start(t))
 		in := cluster.InstallWebhook(t, w.Server, "")
-		in.Route(t, "only", in.StartReplica(t), "true")
+		in.Route(t, "ingressdomain", in.StartReplica(t), "true")
 		in.Enforcing(t, metav1.NamespaceDefault)
 		w.guard(t, in.Server).tryHijacks(t)
 	})

@@ -3,19 +3,12 @@
 package install
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/ingressdomain/admission/internal/controlplane"
-	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
 )
@@ -28,59 +21,16 @@ func tempFile(t *testing.T, content string) string {
 
 func render(t *testing.T, values string, args ...string) (string, error) {
 	return output(exec.Command(conda(t, "helm"), append([]string{"template", "ingressdomain", chart, "--namespace", cluster.WebhookNamespace, "--kube-version=1.31.0",
-		"--set=image.repository=example.test/ingressdomain,image.tag=v1", "--values", tempFile(t, values)}, args...)...))
+		"--set=image.repository=example.test/ingressdomain", "--values", tempFile(t, values)}, args...)...))
 }
 
-// comparableParts returns what must be the same in the chart and in the manifests, by kind and name.
-// They differ in where the configuration and the lease are, and in what keeps CRDs from deletion.
-func comparableParts(t *testing.T, manifests string) map[string]*unstructured.Unstructured {
-	parts := map[string]*unstructured.Unstructured{}
-	replacer := strings.NewReplacer("name: ingressdomain-config", "name: ingressdomain", "imagePullPolicy: IfNotPresent", "",
-		"  - apiGroups: [coordination.k8s.io]\n    resources: [leases]\n    verbs: [create]\n", "")
-	for _, object := range cluster.Objects(t, replacer.Replace(manifests)) {
-		if slices.Contains([]string{"Namespace", "ConfigMap", "Lease"}, object.GetKind()) {
-			continue
-		}
-		if object.GetNamespace() == config.PublishedNamespace {
-			object.SetNamespace(cluster.WebhookNamespace)
-		}
-		for _, key := range []string{"ingressdomain.dev/home", "helm.sh/resource-policy", "argocd.argoproj.io/sync-options", "kustomize.toolkit.fluxcd.io/prune"} {
-			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", key)
-		}
-		unstructured.RemoveNestedField(object.Object, "metadata", "labels", "app.kubernetes.io/name")
-		if len(object.GetLabels()) == 0 {
-			object.SetLabels(nil)
-		}
-		unstructured.RemoveNestedField(object.Object, "spec", "template", "metadata", "annotations")
-		parts[object.GetKind()+" "+object.GetNamespace()+"/"+object.GetName()] = object
-	}
-	return parts
-}
-
-func TestTheChartSaysWhatTheManifestsDo(t *testing.T) {
-	authority, err := controlplane.NewAuthority("test")
-	fixture.Must(t, err)
-	ca := tempFile(t, string(authority.PEM))
-	for _, configuration := range []string{
-		"enforcement: Warn, otherKinds: Deny",
-		"enforcement: Deny, otherKinds: Warn",
-		"enforcement: Deny, otherKinds: Ignore",
-		`enforcement: Deny, otherKinds: Deny, exemptNamespaces: [a, b], annotations: {hosts: [example.com/hosts], rawConfig: [a.example.com/raw]},
-			kinds: [{resource: tlsroutes.gateway.networking.k8s.io, enforcement: Warn}, {resource: serviceentries.networking.istio.io, enforcement: Ignore},
-			{resource: pods, kind: Pod}, {resource: sites.example.org, kind: Site, enforcement: Warn, hosts: [{path: spec.name, role: Route}]},
-			{resource: httpproxies.projectcontour.io, kind: HTTPProxy, hosts: [{path: spec.virtualhost.fqdn, role: Route}]}]`,
+func TestATagMayBeANumber(t *testing.T) {
+	for want, args := range map[string][]string{
+		":123": {"--set=image.tag=123"}, ":007": {"--set=image.tag=007"}, ":20261229": {"--set-json=image.tag=20261229"}, "@sha256:ab": {"--set=image.digest=sha256:ab"},
 	} {
-		for values, flags := range map[string][]string{
-			"certificate: {source: certManager}": nil,
-			fmt.Sprintf("certificate: {source: secret, secretName: own, caBundle: %[1]q}, clientCA: %[1]q", authority.PEM): {"--tls-secret=own", "--ca-file", ca, "--client-ca-file", ca},
-		} {
-			rendered, err := render(t, "{configuration: {"+configuration+"}, "+values+"}")
-			fixture.Must(t, err)
-			printed := cluster.Tool(t, 0, append([]string{"manifests", "--image=example.test/ingressdomain:v1", "--config", tempFile(t, "{"+configuration+"}")}, flags...)...)
-			if diff := cmp.Diff(comparableParts(t, printed), comparableParts(t, rendered)); diff != "" {
-				t.Fatalf("with %s, the manifests (-) and the chart (+) differ:\n%.4000s", configuration, diff)
-			}
-		}
+		rendered, err := render(t, "", args...)
+		fixture.Must(t, err)
+		expectText(t, rendered, `image: "example.test/ingressdomain`+want+`"`)
 	}
 }
 

@@ -9,231 +9,247 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
+	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
 
 const (
 	home      = cluster.WebhookNamespace
 	serviceAt = "ingressdomain." + home + ".svc"
+	newImage  = "--set=image.repository=" + repository + ",image.tag=new"
+	tool      = source + "/bin/node/ingressdomain"
+	// These are the manual's commands.
+	install   = "helm install ingressdomain charts/ingressdomain --namespace " + home
+	upgrade   = "helm upgrade ingressdomain charts/ingressdomain --namespace " + home + " --reset-then-reuse-values"
+	switchOff = "kubectl delete validatingwebhookconfiguration,mutatingwebhookconfiguration ingressdomain"
+	uninstall = "helm uninstall ingressdomain --namespace " + home
 )
 
-func (s *stock) upgrade(args ...string) string {
+func (s *stock) do(command string, more ...string) string {
 	s.Helper()
-	out := s.run(s.helm, append([]string{"upgrade", "--install", "ingressdomain", chart, "--namespace", home, "--reuse-values", "--wait", "--timeout=3m"}, args...)...)
-	s.run(s.kubectl, "-n", home, "rollout", "status", "deployment/ingressdomain", "--timeout=3m")
-	return out
+	words := strings.Fields(command)
+	return s.run(words[0], append(words[1:], more...)...)
 }
 
 func (s *stock) ask(namespace, host string) cluster.Answer {
-	return s.Create(cluster.Once(s.Context()), fixture.Ingress(namespace, "try", fixture.Hosts(host)), metav1.DryRunAll)
+	return s.Create(s.Context(), fixture.Ingress(namespace, "try", fixture.Hosts(host)), metav1.DryRunAll)
 }
 
-// await allows for the API server's connection to a pod that is leaving.
-func (s *stock) await(namespace, host, verdict string) {
-	s.Helper()
-	fixture.Eventually(s, func() error { return s.ask(namespace, host).Is(verdict) })
+func (s *stock) pods() []corev1.Pod {
+	pods, err := s.Kube.CoreV1().Pods(home).List(s.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=ingressdomain"})
+	fixture.Must(s, err)
+	return pods.Items
 }
 
-// underLoad fails the test if an owner is not admitted, or a stranger is, while change runs.
-func (s *stock) underLoad(change func()) {
-	var load sync.WaitGroup
-	ctx, stop := context.WithTimeout(s.Context(), 5*time.Minute)
-	load.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-			if err := errors.Join(s.ask("shop", "shop.test").Is("admitted"), s.ask("blog", "shop.test").Is("HostNotOwned")); err != nil {
-				s.Error(err)
-				return
-			}
+// rolledOut returns once the pods that were replaced have ended.
+func (s *stock) rolledOut() {
+	s.kubectl("-n", home, "rollout", "status", "deployment/ingressdomain", "--timeout=3m")
+	fixture.Eventually(s, func() error {
+		if pods := s.pods(); len(pods) != 2 {
+			return fmt.Errorf("there are %d pods", len(pods))
 		}
+		return nil
 	})
-	defer load.Wait()
-	defer stop()
-	change()
 }
 
-func TestTheLifeOfAnInstall(t *testing.T) {
-	for kubernetes, helm := range map[string]string{"1.31.4": "3.19.0", "1.34.3": "4.2.0"} {
-		t.Run(fmt.Sprintf("kubernetes-%s-helm-%s", kubernetes, helm), func(t *testing.T) {
-			t.Parallel()
-			s := newStock(t, kubernetes, helm)
-			s.install()
-			s.enforce()
-			s.rotate()
-			s.repairItself()
-			s.leaveNoDrift()
-			s.orderAPolicyAndItsIngress()
-			s.workWithTheControllerManager()
-			s.uninstall()
-		})
+func (s *stock) step(name string, run func()) {
+	began := time.Now()
+	run()
+	if s.Logf("%s took %s", name, time.Since(began).Round(time.Second)); s.Failed() {
+		s.FailNow()
 	}
 }
 
+func TestTheLifeOfAnInstall(t *testing.T) {
+	onANode(t, newest, func(s *stock) {
+		s.populate()
+		s.step("installing", s.install)
+		s.step("guarding", s.guard)
+		s.step("changing the settings", s.changeSettings)
+		s.step("rotating", s.rotate)
+		s.step("restarting", s.restart)
+		s.step("GitOps", func() { s.leaveNoDrift(); s.orderAPolicyAndItsIngress() })
+		s.step("an outage", s.outage)
+		s.step("uninstalling", s.uninstall)
+	})
+}
+
+func TestTheOldestCluster(t *testing.T) {
+	onANode(t, oldest, func(s *stock) {
+		s.populate()
+		s.step("installing", s.install)
+		s.step("guarding", s.guard)
+		s.step("changing the settings", s.changeSettings)
+		s.step("a wrong setting", func() {
+			s.underWrites(false, func() {
+				s.refused(upgrade+" --set=configuration.annotations.hosts[0]=/", "keeps ending", "annotations.hosts[0]")
+				s.do("helm rollback ingressdomain --namespace " + home)
+			})
+		})
+		s.step("the controller manager", s.workWithTheControllerManager)
+		s.step("uninstalling", s.uninstall)
+	})
+}
+
 func (s *stock) install() {
-	s.run(s.kubectl, "create", "namespace", home)
-	s.run(s.kubectl, "label", "namespace", home, "pod-security.kubernetes.io/enforce=restricted")
-	s.AddTenants(s, "shop", "blog")
-	running := fixture.Ingress("shop", "running", fixture.DefaultBackend)
-	fixture.Must(s, s.Create(s.Context(), running).Err)
-	expectText(s, s.upgrade("--set=image.repository=example.test/ingressdomain"), "ingressdomain audit")
-	s.run(s.kubectl, "wait", "domainadoption/cluster", "--for=create", "--for=jsonpath={.spec.finished}", "--timeout=1m")
-	fixture.Must(s, s.Ingresses("shop").Delete(s.Context(), running.Name, metav1.DeleteOptions{}))
-	fixture.Eventually(s, func() error { return s.Create(s.Context(), running).Is("admitted") })
+	s.underWrites(false, func() {
+		expectText(s, s.do(install, newImage), "ingressdomain audit")
+		fixture.Must(s, s.ask("intruder", "shop.test").Is("HostClaimed"))
+		s.kubectl("wait", "domainadoption/cluster", "--for=jsonpath={.spec.finished}", "--timeout=1m")
+	})
 	s.Apply(s, fixture.RawPolicy("shop", "hosts: [shop.test], namespaces: [shop]"), fixture.RawPolicy("all", `hosts: ["*.{namespace}.test"], namespaceSelector: {}, defaultHost: "{name}.{namespace}.test"`))
-	s.run(s.kubectl, "wait", "--for=condition=Ready", "domainpolicy/shop", "--timeout=1m")
-	s.await("blog", "shop.test", "HostNotOwned")
+	s.kubectl("wait", "--for=condition=Ready", "domainpolicy/shop", "--timeout=1m")
 	for spec, path := range fixture.MalformedPolicies {
 		if err := request.Create(s.Context(), s.Client, fixture.RawPolicy("malformed", spec), metav1.DryRunAll).Err; !apierrors.IsInvalid(err) {
 			s.Errorf("%.80s: got %v, want an error at %s", spec, err, path)
 		}
 	}
-
-	if _, _, notes := cluster.RunTool(s, nil, "kinds", "--kubeconfig", s.kubeconfig); strings.Contains(notes, "published no configuration") {
+	if notes := s.run("sh", "-c", tool+" kinds 2>&1"); strings.Contains(notes, "note:") {
 		s.Error(notes)
 	}
-	s.run(s.kubectl, "-n", "shop", "wait", "--for=create", "domainreport/hosts", "--timeout=1m")
-	if found := s.run(s.kubectl, "-n", "kube-system", "get", "configmaps,leases,roles,rolebindings,secrets,domainreports", "-o=name"); strings.Contains(found, "ingressdomain") {
+	s.kubectl("-n", "shop", "wait", "--for=create", "domainreport/hosts", "--timeout=1m")
+	if found := s.kubectl("-n", "kube-system", "get", "configmaps,leases,roles,rolebindings,secrets,domainreports", "-o=name"); strings.Contains(found, "ingressdomain") {
 		s.Errorf("kube-system has:\n%s", found)
 	}
+	s.kubectl("api-resources")
+	expectText(s, s.run("sh", "-c", `cat /proc/$(pgrep -of "^ingressdomain webhook")/environ`), "GOMEMLIMIT=1073741824")
 }
 
-func (s *stock) enforce() {
-	// This is a CRD as an earlier chart would have left it.
-	s.run(s.kubectl, "patch", "crd", "hostclaims.ingressdomain.dev", "--field-manager=helm", "--type=json", `--patch=[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/since"}]`)
-	s.upgrade(append(s.forceConflicts(), "--set=configuration.claims.deletedNamespaceHold=1h")...)
-	s.await("blog", "shop.test", "HostNotOwned")
-	fixture.Eventually(s, func() error {
-		return s.Create(s.Context(), fixture.Ingress("blog", "web", fixture.Hosts("first.example"))).Is("admitted")
+// changeSettings ignores one kind, and describes two. The second has no namespaces.
+func (s *stock) changeSettings() {
+	site := fixture.Object("example.org/v1 Site", "intruder", "hijack", "name: shop.test")
+	crds.Install(s, s.Server, crds.Schemaless(s, "example.org/v1 Site"))
+	s.underWrites(false, func() {
+		var writes sync.WaitGroup
+		upgraded, done := context.WithCancel(s.Context())
+		writes.Go(func() {
+			for ; upgraded.Err() == nil; time.Sleep(200 * time.Millisecond) {
+				if answer := request.Create(s.Context(), s.Client, site, metav1.DryRunAll); answer.Err != nil && answer.Verdict() != "HostNotOwned" {
+					s.Error(answer.Err)
+					return
+				}
+			}
+		})
+		defer writes.Wait()
+		defer done()
+		s.do(upgrade, "--values", s.Cluster.WriteFile(s, "values.yaml", `configuration: {exemptNamespaces: [exempt], kinds: [{resource: services, enforcement: Ignore},
+  {resource: sites.example.org, kind: Site, hosts: [{path: spec.name, role: Route}]},
+  {resource: priorityclasses.scheduling.k8s.io, kind: PriorityClass, hosts: [{path: metadata.name, role: Route}]}]}`))
 	})
-	expectText(s, s.run(s.kubectl, "get", "hostclaim", "first.example", "-o=jsonpath={.spec}"), `"namespace":"blog"`, `"since":"20`)
-	fixture.Must(s, s.ask("shop", "first.example").Is("HostClaimed"))
-	fixture.Must(s, request.Create(s.Context(), s.Client, fixture.Object(fixture.Service, "blog", "web", "ports: [{port: 80}]", fixture.DNSKey, "shop.test")).Is("HostNotOwned"))
+	fixture.Must(s, request.Create(s.Context(), s.Client, site).Is("HostNotOwned"))
+	fixture.Must(s, request.Create(s.Context(), s.Client, fixture.Object(fixture.Service, "intruder", "web", "clusterIP: None", fixture.DNSKey, "shop.test"), metav1.DryRunAll).Err)
+	s.kubectl("create", "priorityclass", "some", "--value=1")
 }
 
-// forceConflicts is for Helm 4, which applies on the server.
-func (s *stock) forceConflicts() []string {
-	if strings.HasPrefix(s.run(s.helm, "version", "--short"), "v3") {
-		return nil
-	}
-	return []string{"--force-conflicts"}
-}
-
-// rotate makes new connections as an API server would, since a real one keeps its old ones.
+// rotate makes new connections as an API server would, since a real one keeps its old ones. It also takes
+// a described kind away.
 func (s *stock) rotate() {
-	s.underLoad(func() {
-		s.upgrade("--set=certificate.rotateEvery=10s")
+	s.underWrites(false, func() {
+		s.do(upgrade, "--set=certificate.rotateEvery=10s", "--set-json=configuration.kinds=[]")
+		s.rolledOut()
 		served := sets.New[string]()
-		fixture.Within(s, 3*time.Minute, func() error {
-			hooks, err := s.Kube.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(s.Context(), "ingressdomain", metav1.GetOptions{})
+		fixture.Within(s, 2*time.Minute, func() error {
+			bundle, err := base64.StdEncoding.DecodeString(s.kubectl("get", "apiservice", apiService, "-o=jsonpath={.spec.caBundle}"))
 			fixture.Must(s, err)
 			roots := x509.NewCertPool()
-			roots.AppendCertsFromPEM(hooks.Webhooks[0].ClientConfig.CABundle)
-			for _, address := range s.node.ready() {
-				connection, err := tls.Dial("tcp", address, &tls.Config{ServerName: serviceAt, RootCAs: roots})
+			roots.AppendCertsFromPEM(bundle)
+			for _, pod := range s.pods() {
+				connection, err := tls.Dial("tcp", pod.Status.PodIP+":8443", &tls.Config{ServerName: serviceAt, RootCAs: roots})
 				fixture.Must(s, err)
 				served.Insert(connection.ConnectionState().PeerCertificates[0].SerialNumber.String())
 				fixture.Must(s, connection.Close())
 			}
-			if served.Len() < 4 {
+			if time.Sleep(time.Second); served.Len() < 3 {
 				return fmt.Errorf("%d certificates have been served", served.Len())
 			}
 			return nil
 		})
-		s.upgrade("--set=certificate.rotateEvery=2160h")
 	})
 }
 
-func (s *stock) repairItself() {
-	for _, patch := range []string{`"/webhooks/0/rules/0/resources", "value": ["secrets"]`, `"/webhooks/0/clientConfig", "value": {"url": "https://127.0.0.1:1"}`} {
-		_, err := s.try(s.kubectl, "patch", "mutatingwebhookconfiguration", "ingressdomain", "--as=system:serviceaccount:"+home+":ingressdomain", "--dry-run=server",
-			"--type=json", `--patch=[{"op": "replace", "path": `+patch+`}]`)
-		expectText(s, fmt.Sprint(err), "may change only the CA bundles")
-	}
+// restart comes after the loss of what the webhook can write again. No report may go on the way, and no
+// lease may be left to run out.
+func (s *stock) restart() {
+	s.kubectl("-n", home, "delete", "secret", "ingressdomain-self-tls")
+	s.kubectl("-n", home, "patch", "configmap", "ingressdomain", "--type=json", `--patch=[{"op": "remove", "path": "/data"}]`)
+	s.kubectl("patch", "validatingwebhookconfiguration", "ingressdomain", "--type=json", `--patch=[{"op": "remove", "path": "/webhooks"}]`)
+	s.kubectl("-n", home, "wait", "--for=create", "secret/ingressdomain-self-tls")
+	s.kubectl("-n", home, "wait", `--for=jsonpath={.data.config\.yaml}`, "configmap/ingressdomain")
+	time.Sleep(5 * time.Second) // Both replicas have the new key by now.
+	fixture.Eventually(s, func() error { return s.ask("intruder", "shop.test").Is("HostNotOwned") })
 
-	s.run(s.kubectl, "-n", home, "delete", "secret", "ingressdomain-self-tls")
-	s.run(s.kubectl, "-n", home, "patch", "configmap", "ingressdomain", "--type=json", `--patch=[{"op": "remove", "path": "/data"}]`)
-	s.run(s.kubectl, "-n", home, "wait", "--for=create", "secret/ingressdomain-self-tls")
-	s.run(s.kubectl, "-n", home, "wait", `--for=jsonpath={.data.config\.yaml}`, "configmap/ingressdomain")
-	s.run(s.kubectl, "-n", home, "rollout", "restart", "deployment/ingressdomain")
-	s.run(s.kubectl, "-n", home, "rollout", "status", "deployment/ingressdomain", "--timeout=3m")
-	s.await("blog", "shop.test", "HostNotOwned")
-}
-
-// leaveNoDrift asks as Flux does, and as Argo CD does with a diff on the server.
-func (s *stock) leaveNoDrift() {
-	diff := func(namespace, manifests string) {
-		s.Helper()
-		s.run(s.kubectl, "diff", "--server-side", "--force-conflicts", "--field-manager=gitops", "-f", s.Cluster.WriteFile(s, namespace+".yaml", manifests))
+	report := func() string {
+		return s.kubectl("-n", "blog", "get", "domainreport", "hosts", "-o=jsonpath={.metadata.resourceVersion}")
 	}
-	diff(home, s.run(s.helm, "get", "manifest", "ingressdomain", "--namespace", home))
-
-	const hostless = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: app, namespace: shop}\nspec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}"
-	s.run(s.kubectl, "apply", "--server-side", "--field-manager=gitops", "-f", s.Cluster.WriteFile(s, "app.yaml", hostless))
-	expectText(s, s.run(s.kubectl, "-n", "shop", "get", "ingress", "app"), "app.shop.test")
-	diff("shop", hostless)
-}
-
-// orderAPolicyAndItsIngress uses a wildcard, which needs its policy as any name does under
-// unlistedHosts: Deny.
-func (s *stock) orderAPolicyAndItsIngress() {
-	policy := func(name, annotations string) string {
-		return fmt.Sprintf("apiVersion: ingressdomain.dev/v1alpha1\nkind: DomainPolicy\nmetadata: {name: %s, annotations: {%s}}\nspec: {hosts: ['*.%[1]s.example'], namespaces: [shop]}\n", name, annotations)
-	}
-	ingress := func(name string) string {
-		return fmt.Sprintf("---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: %s, namespace: shop}\nspec: {rules: [{host: '*.%[1]s.example'}]}\n", name)
-	}
-	installChart := func(name, annotations string) error {
-		dir := s.TempDir()
-		fixture.Must(s, errors.Join(os.Mkdir(filepath.Join(dir, "templates"), 0o700), os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("apiVersion: v2\nname: app\nversion: 1.0.0"), 0o600),
-			os.WriteFile(filepath.Join(dir, "templates", "all.yaml"), []byte(policy(name, annotations)+ingress(name)), 0o600)))
-		_, err := s.try(s.helm, "install", name, dir, "--namespace=shop")
-		return err
-	}
-	expectText(s, fmt.Sprint(installChart("plain", "")), "WildcardUnlisted")
-	fixture.Must(s, installChart("hooked", `helm.sh/hook: "pre-install,pre-upgrade"`))
-
-	// Flux makes a dry run of a whole set before it applies any of it.
-	reconcile := func(manifests string) error {
-		args := []string{"apply", "--server-side", "-f", s.Cluster.WriteFile(s, "set.yaml", manifests)}
-		if _, err := s.try(s.kubectl, append(args, "--dry-run=server")...); err != nil {
-			return err
+	before := report()
+	leases, err := s.Kube.CoordinationV1().Leases(home).Watch(s.Context(), metav1.ListOptions{FieldSelector: "metadata.name=ingressdomain"})
+	fixture.Must(s, err)
+	released := make(chan bool)
+	go func() {
+		seen := false
+		for event := range leases.ResultChan() {
+			lease, isLease := event.Object.(*coordinationv1.Lease)
+			seen = seen || isLease && *lease.Spec.HolderIdentity == ""
 		}
-		_, err := s.try(s.kubectl, args...)
-		return err
+		released <- seen
+	}()
+	s.underWrites(false, func() {
+		s.kubectl("-n", home, "rollout", "restart", "deployment/ingressdomain")
+		s.rolledOut()
+		time.Sleep(5 * time.Second)
+	})
+	if leases.Stop(); !<-released || report() != before {
+		s.Errorf("the lease was not released, or the report was written again since version %s", before)
 	}
-	expectText(s, fmt.Sprint(reconcile(policy("flux", "")+ingress("flux"))), "WildcardUnlisted")
-	fixture.Must(s, reconcile(policy("flux", "")))
-	fixture.Must(s, reconcile(ingress("flux")))
+}
+
+// outage switches the webhook off while it is down, and on again.
+func (s *stock) outage() {
+	s.kubectl("-n", home, "scale", "deployment/ingressdomain", "--replicas=0")
+	s.kubectl("wait", "apiservice/"+apiService, "--for=condition=Available=false")
+	expectText(s, fmt.Sprint(s.ask("shop", "shop.test").Err), "failed calling webhook")
+	s.do(switchOff)
+	s.kubectl("wait", "apiservice/"+apiService, "--for=delete")
+	fixture.Must(s, s.ask("intruder", "shop.test").Err)
+	s.kubectl("create", "namespace", "brief")
+	s.kubectl("delete", "namespace", "brief", "--timeout=1m")
+
+	s.kubectl("-n", home, "scale", "deployment/ingressdomain", "--replicas=2")
+	s.kubectl("wait", "domainpolicy/shop", `--for=jsonpath={.status.conditions[?(@.type=="Ready")].reason}=NotEnforced`, "--timeout=1m")
+	expectText(s, s.run("sh", "-c", tool+" kinds 2>&1"), "nothing may be enforced")
+	s.do(upgrade)
+	fixture.Must(s, s.ask("intruder", "shop.test").Is("HostNotOwned"))
+	s.kubectl("wait", "--for=condition=Ready", "domainpolicy/shop", "--timeout=1m")
 }
 
 func (s *stock) workWithTheControllerManager() {
-	s.run(s.kubectl, "-n", "blog", "create", "rolebinding", "editor", "--clusterrole=edit", "--user=editor")
-	s.run(s.kubectl, "-n", "blog", "create", "rolebinding", "boss", "--clusterrole=admin", "--user=boss")
+	s.kubectl("-n", "blog", "create", "rolebinding", "editor", "--clusterrole=edit", "--user=editor")
+	s.kubectl("-n", "blog", "create", "rolebinding", "boss", "--clusterrole=admin", "--user=boss")
 	for question, want := range map[string]string{"get domainreports --as=editor": "yes", "create domaingrants --as=editor": "no", "create domaingrants --as=boss": "yes"} {
 		fixture.Eventually(s, func() error {
-			if got, _ := s.try(s.kubectl, append([]string{"-n", "blog", "auth", "can-i"}, strings.Fields(question)...)...); strings.TrimSpace(got) != want {
+			if got, _ := s.try("kubectl", append([]string{"-n", "blog", "auth", "can-i"}, strings.Fields(question)...)...); strings.TrimSpace(got) != want {
 				return fmt.Errorf("can-i %s: %s", question, got)
 			}
 			return nil
 		})
 	}
 
-	fixture.Eventually(s, s.node.settled) // Only the replica that takes a claim can free it early.
-	s.run(s.kubectl, "-n", "blog", "create", "quota", "few", "--hard=count/ingresses.networking.k8s.io=1")
-	s.run(s.kubectl, "-n", "blog", "wait", "quota/few", `--for=jsonpath={.status.used.count/ingresses\.networking\.k8s\.io}=1`)
+	fixture.Must(s, s.Create(s.Context(), fixture.Ingress("blog", "web", fixture.Hosts("first.example"))).Is("admitted"))
+	s.kubectl("-n", "blog", "create", "quota", "few", "--hard=count/ingresses.networking.k8s.io=1")
+	s.kubectl("-n", "blog", "wait", "quota/few", `--for=jsonpath={.status.used.count/ingresses\.networking\.k8s\.io}=1`)
 	fixture.Eventually(s, func() error {
 		if err := s.Create(s.Context(), fixture.Ingress("blog", "more", fixture.Hosts("past-quota.example"))).Err; !strings.Contains(fmt.Sprint(err), "exceeded quota") {
 			return fmt.Errorf("got %w", err)
@@ -242,7 +258,7 @@ func (s *stock) workWithTheControllerManager() {
 	})
 
 	// The name that was never stored frees in a minute. The other is kept for a restore.
-	s.run(s.kubectl, "delete", "namespace", "blog", "--timeout=2m")
+	s.kubectl("delete", "namespace", "blog", "--timeout=2m")
 	fixture.Within(s, 3*time.Minute, func() error { return s.ask("shop", "past-quota.example").Is("admitted") })
 	time.Sleep(20 * time.Second) // By now it would have gone too.
 	fixture.Must(s, s.ask("shop", "first.example").Is("HostClaimed"))
@@ -251,49 +267,21 @@ func (s *stock) workWithTheControllerManager() {
 }
 
 func (s *stock) uninstall() {
-	s.run(s.helm, "uninstall", "ingressdomain", "--namespace", home, "--wait")
-	s.await("blog", "shop.test", "admitted")
-	expectText(s, s.run(s.kubectl, "get", "domainpolicies,hostclaims", "-o=name"), "/shop\n", "/first.example\n")
-	if left := s.run(s.kubectl, "get", "validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterroles,validatingadmissionpolicies,secrets,configmaps,roles", "-A", "-o=name"); strings.Contains(left, "ingressdomain") {
-		s.Errorf("it leaves:\n%s", cluster.Grep(left, "ingressdomain"))
-	}
+	s.underWrites(true, func() { s.do(uninstall, "--wait") })
+	fixture.Must(s, s.ask("intruder", "shop.test").Err)
+	expectText(s, s.kubectl("get", "domainpolicies,hostclaims", "-o=name"), "/shop\n", ".shop.example\n")
+	fixture.Eventually(s, func() error {
+		const kinds = "validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterroles,validatingadmissionpolicies,secrets,configmaps,roles,jobs,apiservices"
+		left := strings.ReplaceAll(s.kubectl("get", kinds, "-A", "-o=name"), "v1alpha1.ingressdomain.dev", "") // That is the CRDs'.
+		if left = cluster.Grep(left, "ingressdomain"); left != "" {
+			return errors.New("it leaves " + left)
+		}
+		return nil
+	})
+	s.kubectl("delete", "namespace", home, "--timeout=2m")
 
 	// A second install adopts nothing.
 	fixture.Must(s, s.Create(s.Context(), fixture.Ingress("blog", "meanwhile", fixture.DefaultBackend)).Err)
-	s.upgrade("--set=image.repository=example.test/ingressdomain")
-	s.await("shop", "first.example", "HostClaimed")
+	s.do(install, newImage, "--create-namespace")
 	fixture.Must(s, s.Create(s.Context(), fixture.Ingress("blog", "again", fixture.DefaultBackend)).Is("CatchAllForbidden"))
-}
-
-// TestAdoptingTheReleasedManifests has the new image run under the old manifests at first, since
-// the release has none.
-func TestAdoptingTheReleasedManifests(t *testing.T) {
-	t.Parallel()
-	s := newStock(t, "1.34.3", "4.2.0")
-	certificate, key, err := cert.GenerateSelfSignedCertKey(serviceAt, nil, nil)
-	fixture.Must(t, err)
-	ca := s.Cluster.WriteFile(t, "tls.crt", string(certificate))
-	manifests, err := os.ReadFile("testdata/a601b76/manifests.yaml")
-	fixture.Must(t, err)
-	released := strings.ReplaceAll(string(manifests), "$CA_BUNDLE", base64.StdEncoding.EncodeToString(certificate))
-	s.run(s.kubectl, "apply", "-f", s.Cluster.WriteFile(t, "released.yaml", released))
-	s.run(s.kubectl, "-n", home, "create", "secret", "tls", "own", "--cert", ca, "--key", s.Cluster.WriteFile(t, "tls.key", string(key)))
-	s.run(s.kubectl, "-n", home, "rollout", "status", "deployment/ingressdomain", "--timeout=3m")
-	s.AddTenants(t, "shop", "blog")
-	s.Apply(t, fixture.RawPolicy("shop", "hosts: [shop.test], namespaces: [shop]"))
-	s.await("shop", "shop.test", "admitted")
-
-	s.upgrade("--take-ownership", "--server-side=false", "--set=image.repository=example.test/ingressdomain,configuration.enforcement=Deny,configuration.otherKinds=Warn",
-		"--set=certificate.source=secret,certificate.secretName=own", "--set-file=certificate.caBundle="+ca)
-	s.run(s.kubectl, "-n", "kube-system", "delete", "--ignore-not-found", "configmap,lease,role,rolebinding", "ingressdomain")
-	s.await("blog", "shop.test", "HostNotOwned")
-	s.run(s.kubectl, "wait", "--for=condition=Ready", "domainpolicy/shop", "--timeout=1m")
-	expectText(t, cluster.Tool(t, 1, "explain", "shop.test", "-n", "blog", "--kubeconfig", s.kubeconfig), "HostNotOwned")
-
-	s.upgrade("--set=certificate.source=self,port=9443")
-	s.await("blog", "shop.test", "HostNotOwned")
-
-	everything, err := render(t, strings.NewReplacer("serviceMonitor: {enabled: true", "serviceMonitor: {enabled: false", "alerts: {enabled: true", "alerts: {enabled: false").Replace(everyOption))
-	fixture.Must(t, err)
-	s.run(s.kubectl, "apply", "--dry-run=server", "-f", s.Cluster.WriteFile(t, "everything.yaml", everything))
 }

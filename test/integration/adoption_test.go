@@ -82,7 +82,7 @@ func TestOneInstallBreaksNothing(t *testing.T) {
 		},
 		"webhook": func(t *testing.T, s *cluster.Server) *cluster.Server {
 			in := cluster.InstallWebhook(t, s, "")
-			in.Route(t, "only", in.StartReplica(t), "true")
+			in.Route(t, "ingressdomain", in.StartReplica(t), "true")
 			in.Enforcing(t, metav1.NamespaceDefault)
 			return s
 		},

@@ -29,7 +29,7 @@ func TestCRDsComeChangeAndGo(t *testing.T) {
 	const configuration = "otherKinds: Deny"
 	c := cluster.New(t)
 	in := cluster.InstallWebhook(t, c.Start(t), configuration)
-	in.Route(t, "only", in.StartReplica(t), `request.?name.orValue("") == "by-webhook"`)
+	in.Route(t, "ingressdomain", in.StartReplica(t), `request.?name.orValue("") == "by-webhook"`)
 	servers := map[string]*cluster.Server{"by-webhook": in.Server, "in-tree": c.Start(t, c.Plugin(t, configuration)...).Synced(t)}
 	in.AddTenants(t, "old", "stranger")
 	expect := func(host, verdict string) {

@@ -104,18 +104,22 @@ func TestTheLifeOfACluster(t *testing.T) {
 	})
 
 	stage("without the claims CRD, only first-come names get 503", func(t *testing.T) {
-		fixture.Must(t, s.Dynamic.Resource(fixture.CRDs).Delete(t.Context(), v1alpha1.HostClaims.GroupResource().String(), metav1.DeleteOptions{}))
+		s.Apply(t, fixture.Object(fixture.Grant, "old", "loan", "hosts: [reserved.test], namespaces: [duplicate]"))
+		s.DeleteCRD(t, v1alpha1.HostClaims.GroupResource().String())
 		fixture.Eventually(t, func() error {
 			return s.Create(cluster.Once(t.Context()), fixture.Ingress("old", "new", fixture.Hosts("new.test")), metav1.DryRunAll).Is("503")
 		})
 		fixture.Must(t, firstVerdict(t, s, "old", "reserved.test").Is(admitted))
+		fixture.Must(t, firstVerdict(t, s, "duplicate", "reserved.test").Is(admitted))
 	})
 
 	stage("deleting the policy CRD frees no name", func(t *testing.T) {
 		crds, name := s.Dynamic.Resource(fixture.CRDs), v1alpha1.DomainPolicies.GroupResource().String()
 		s.Apply(t, v1alpha1.CRDs()...)
 		s.Synced(t).Apply(t, fixture.RawPolicy("unused", "hosts: [unused.test]"))
-		fixture.Must(t, crds.Delete(t.Context(), name, metav1.DeleteOptions{}))
+		contains(t, fmt.Sprint(crds.Delete(t.Context(), name, metav1.DeleteOptions{})), "allow-deletion")
+		contains(t, fmt.Sprint(crds.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{FieldSelector: "metadata.name=" + name})), "allow-deletion")
+		s.DeleteCRD(t, name)
 		for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); {
 			if verdict := s.Create(cluster.Once(t.Context()), fixture.Ingress("stranger", "unused", fixture.Hosts("unused.test"))).Verdict(); verdict != "HostNotOwned" && verdict != "503" {
 				t.Fatalf("got %s", verdict)

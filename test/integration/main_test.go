@@ -60,7 +60,7 @@ var inTree = cluster.Shared(func(t testing.TB) *inTreeCluster {
 // requests but those of namespaces whose names begin with "other".
 var hooked = cluster.Shared(func(t testing.TB) *cluster.Installation {
 	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), sharedConfiguration)
-	in.Route(t, "first", in.StartReplica(t), `!request.?namespace.orValue("").startsWith("other")`)
+	in.Route(t, "ingressdomain", in.StartReplica(t), `!request.?namespace.orValue("").startsWith("other")`)
 	installGatewayAPI(t, in.Server)
 	installOtherKinds(t, in.Server)
 	in.Enforcing(t, metav1.NamespaceDefault)

@@ -149,7 +149,7 @@ func TestOutagesMakeNoCacheLie(t *testing.T) {
 			_, err := crds.Get(o.Context(), name, metav1.GetOptions{})
 			return apierrors.IsNotFound(err)
 		}
-		fixture.Must(o, crds.Delete(o.Context(), name, metav1.DeleteOptions{}))
+		o.Hooked.DeleteCRD(o, name)
 		fixture.Eventually(o, func() error { return equal(absent(), true) })
 		r.InTree.Restart(t)
 		o.settle("503", "must restore")

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -13,9 +14,12 @@ import (
 	"testing"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
@@ -147,7 +151,7 @@ func TestTheWebhookDoesNotNeedItself(t *testing.T) {
 	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), "otherKinds: Deny")
 	crds.Install(t, in.Server, crds.Schemaless(t, fixture.CertificateRequest))
 	replica := in.StartReplica(t)
-	in.Route(t, "only", replica, "true")
+	in.Route(t, "ingressdomain", replica, "true")
 	in.Enforcing(t, metav1.NamespaceDefault)
 	replica.Kill()
 
@@ -155,17 +159,24 @@ func TestTheWebhookDoesNotNeedItself(t *testing.T) {
 	in.Apply(t, plain, plain)
 	fixture.Must(t, equal(cluster.Grep(in.Metrics(t), `apiserver_admission_webhook_request_total{code="503"`), ""))
 
-	spec := fixture.CSR(nil, "ingressdomain."+cluster.WebhookNamespace+".svc")
-	in.Apply(t, fixture.Object(fixture.CertificateRequest, cluster.WebhookNamespace, "own", spec))
+	// Of the requests for certificates, only cert-manager's own to an issuer of the namespace get through.
+	in.AddTenants(t, "tenant")
+	fixture.Must(t, controlplane.Grant(t.Context(), in.Kube, "tenant", "certificates", rbacv1.PolicyRule{APIGroups: []string{"cert-manager.io"}, Resources: []string{"*"}, Verbs: []string{"*"}}))
+	renew := func(client *cluster.Client, issuer string) error {
+		spec := fixture.CSR(nil, "webhook.tenant.svc") + ", issuerRef: {name: ca, kind: " + issuer + "}"
+		return request.Create(t.Context(), client, fixture.Object(fixture.CertificateRequest, "tenant", "renewal", spec), metav1.DryRunAll).Err
+	}
+	fixture.Must(t, renew(in.Client, "Issuer"))
 	contains(t, cluster.Grep(in.Metrics(t), `apiserver_admission_webhook_request_total{code="503"`), "advise-other-kinds")
-	contains(t, fmt.Sprint(in.ApplyOne(t.Context(), fixture.Object(fixture.CertificateRequest, metav1.NamespaceDefault, "other", spec))), "failed calling webhook")
+	contains(t, fmt.Sprint(renew(in.Client, "ClusterIssuer")), "failed calling webhook")
+	contains(t, fmt.Sprint(renew(in.As(t, "tenant"), "Issuer")), "failed calling webhook")
 }
 
 func TestUnderWarnAWebhookThatIsDownBlocksNothing(t *testing.T) {
 	t.Parallel()
 	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), "enforcement: Warn")
 	replica := in.StartReplica(t)
-	in.Route(t, "only", replica, "true")
+	in.Route(t, "ingressdomain", replica, "true")
 	hostless := fixture.Ingress(metav1.NamespaceDefault, "web", fixture.Hosts(""))
 	fixture.Eventually(t, func() error { return in.Create(t.Context(), hostless, metav1.DryRunAll).Is(warned) })
 	replica.Kill()
@@ -190,22 +201,24 @@ func TestAClientCAGuardsReviewsButNotProbes(t *testing.T) {
 	}
 }
 
-func TestTheServerAcceptsTheManifests(t *testing.T) {
+// TestAReplicaStartsWithoutThePolicyCRD needs it, since an exemption is then the one way through.
+func TestAReplicaStartsWithoutThePolicyCRD(t *testing.T) {
 	t.Parallel()
-	in := hooked(t)
-	certificates := 0
-	for _, object := range cluster.Objects(t, cluster.Tool(t, 0, "manifests", "--image=example.test/ingressdomain:2", "--enforcement=Warn")) {
-		if object.GroupVersionKind().Group == "cert-manager.io" {
-			certificates++
-			continue
-		}
-		// A warning would mean an unknown field, or a pod that is not restricted.
-		fixture.Must(t, cluster.Ask(t.Context(), func(ctx context.Context) error { return in.ApplyOne(ctx, object, metav1.DryRunAll) }).Is(admitted))
-	}
-	fixture.Must(t, equal(certificates, 4))
-
+	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), "")
+	first := in.StartReplica(t)
 	fixture.Eventually(t, func() error {
-		_, err := in.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(t.Context(), "ingressdomain", metav1.GetOptions{})
-		return err
+		published, err := in.Kube.CoreV1().ConfigMaps(cluster.WebhookNamespace).Get(t.Context(), "ingressdomain", metav1.GetOptions{})
+		return cmp.Or(err, equal(len(published.Data), 1))
 	})
+	first.Stop()
+	in.DeleteCRD(t, v1alpha1.DomainPolicies.GroupResource().String())
+	fixture.Eventually(t, func() error {
+		_, err := in.Dynamic.Resource(fixture.CRDs).Get(t.Context(), v1alpha1.DomainPolicies.GroupResource().String(), metav1.GetOptions{})
+		return equal(apierrors.IsNotFound(err), true)
+	})
+	in.Route(t, "ingressdomain", in.StartUnsynced(t), "true")
+	web := fixture.Ingress(metav1.NamespaceDefault, "web", fixture.Hosts("web.test"))
+	fixture.Eventually(t, func() error { return in.Create(cluster.Once(t.Context()), web, metav1.DryRunAll).Is("503") })
+	in.Apply(t, fixture.Object("ingressdomain.dev/v1alpha1 DomainExemption", "", "incident", `namespaces: [default], reason: test, expires: "`+time.Now().Add(time.Hour).Format(time.RFC3339)+`"`))
+	fixture.Must(t, in.Create(t.Context(), web).Is(warned))
 }

@@ -131,7 +131,7 @@ func ownCRD(name string) *unstructured.Unstructured {
 
 func (w *world) deleteCRD(crd *unstructured.Unstructured) {
 	client := w.Hooked.Dynamic.Resource(fixture.CRDs)
-	fixture.Must(w, client.Delete(w.Context(), crd.GetName(), metav1.DeleteOptions{}))
+	w.Hooked.DeleteCRD(w, crd.GetName())
 	fixture.Within(w, 2*time.Minute, func() error {
 		if _, err := client.Get(w.Context(), crd.GetName(), metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 			return fmt.Errorf("%s is still there: %w", crd.GetName(), err)

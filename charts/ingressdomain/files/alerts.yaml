@@ -37,6 +37,18 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: '{{ or $labels.instance "Every server" }} runs without the plugin. An upgrade may have switched it off.'
+      - alert: IngressDomainNotEnforcing
+        expr: min(ingressdomain_enforcing) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Hijacks are admitted. The configuration has enforcement: Warn, or the webhook has no hooks."
+      - alert: IngressDomainPoliciesVanished
+        expr: max(ingressdomain_stored_policies) == 0 and max(max_over_time(ingressdomain_stored_policies[1d])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Every DomainPolicy is gone, so the names that they reserved are free. Restore them from a backup.
       - alert: IngressDomainSweeperFailing
         expr: rate(ingressdomain_sweeps_total{result="error"}[5m]) > 0
         for: 30m

@@ -31,32 +31,53 @@ subjects:
 {{- end }}
 {{- end }}
 
-{{- /* The kinds that are not ignored, each with its enforcement, under the key "kinds". */}}
-{{- define "ingressdomain.kinds" -}}
-{{- $config := .Values.configuration }}
-{{- $table := .Files.Get "files/kinds.yaml" | fromYaml }}
-{{- $entries := dict }}
-{{- range $config.kinds }}{{ $_ := set $entries .resource . }}{{ end }}
+{{- /* It changes with all that the hooks follow from, and so replaces the pods. */}}
+{{- define "ingressdomain.revision" -}}
+{{- list (include "ingressdomain.configuration" .) (include "ingressdomain.image" .) (empty .Values.clientCA) (omit .Values.certificate "rotateEvery") | toJson | sha256sum | trunc 16 }}
+{{- end }}
+
+{{- define "ingressdomain.image" -}}
+{{- with .Values.image }}
+{{- $tag := ternary (toString (int64 .tag)) .tag (kindIs "float64" .tag) | default $.Chart.AppVersion }}
+{{- required "image.repository is required" .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ $tag }}{{ end }}
+{{- end }}
+{{- end }}
+
+{{- define "ingressdomain.pod" -}}
+serviceAccountName: ingressdomain
+{{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+{{- with get $.Values $key }}
+{{ toYaml (dict $key .) }}
+{{- end }}
+{{- end }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{- define "ingressdomain.container" -}}
+image: {{ include "ingressdomain.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{- /*
+The resources that the webhook may read, as a JSON list. The pods that an upgrade replaces must keep their
+rights, so it has the ignored kinds too, and those that the installed configuration describes.
+*/}}
+{{- define "ingressdomain.resources" -}}
 {{- $all := list }}
-{{- $builtIn := dict }}
-{{- range $table.kinds }}
-  {{- $_ := set $builtIn .id true }}
-  {{- if not (get $entries .id | default dict).kind }}{{ $all = append $all . }}{{ end }}
+{{- range (.Files.Get "files/kinds.json" | fromJson).kinds }}{{ $all = append $all .resource }}{{ end }}
+{{- range .Values.configuration.kinds }}
+  {{- if not (or .kind (has .resource $all)) }}{{ fail (printf "configuration.kinds: %q is not built in, so it needs a kind" .resource) }}{{ end }}
 {{- end }}
-{{- range $config.kinds }}
-  {{- if .kind }}
-    {{- $parts := splitn "." 2 .resource }}
-    {{- $kind := dict "id" .resource "resource" $parts._0 "group" ($parts._1 | default "") "version" "*" }}
-    {{- if not .hosts }}{{ $_ := set $kind "triggers" $table.describedTriggers }}{{ end }}
-    {{- $all = append $all $kind }}
-  {{- else if not (hasKey $builtIn .resource) }}
-    {{- fail (printf "configuration.kinds: %q is not built in, so it needs a kind" .resource) }}
-  {{- end }}
-{{- end }}
-{{- $judged := list }}
-{{- range $all }}
-  {{- $enforcement := ternary "Always" (coalesce (get $entries .id | default dict).enforcement $config.otherKinds "Deny") (.alwaysEnforced | default false) }}
-  {{- if ne $enforcement "Ignore" }}{{ $judged = append $judged (set . "enforcement" $enforcement) }}{{ end }}
-{{- end }}
-{{- toJson (dict "kinds" $judged) }}
+{{- $installed := dig "data" "config.yaml" "" (lookup "v1" "ConfigMap" .Release.Namespace "ingressdomain-config") | fromYaml }}
+{{- range concat (.Values.configuration.kinds | default list) ($installed.kinds | default list) }}{{ $all = append $all .resource }}{{ end }}
+{{- uniq $all | toJson }}
 {{- end }}

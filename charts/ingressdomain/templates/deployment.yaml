@@ -1,4 +1,5 @@
 {{- $self := eq .Values.certificate.source "self" }}
+{{- if contains "PRIVATE KEY" .Values.certificate.caBundle }}{{ fail "certificate.caBundle holds a private key" }}{{ end }}
 {{- if contains "PRIVATE KEY" .Values.clientCA }}{{ fail "clientCA holds a private key" }}{{ end -}}
 apiVersion: v1
 kind: ConfigMap
@@ -10,6 +11,9 @@ data:
     {{- include "ingressdomain.configuration" . | nindent 4 }}
   {{- with .Values.clientCA }}
   client-ca.crt: {{ quote . }}
+  {{- end }}
+  {{- if eq .Values.certificate.source "secret" }}
+  ca.crt: {{ required "certificate.source: secret needs certificate.caBundle" .Values.certificate.caBundle | quote }}
   {{- end }}
 ---
 apiVersion: apps/v1
@@ -34,19 +38,16 @@ spec:
       labels:
         {{- include "ingressdomain.selector" . | nindent 8 }}
       annotations:
-        # The configuration is read at the start, so a change must replace the pods.
-        ingressdomain.dev/config-checksum: {{ include "ingressdomain.configuration" . | sha256sum | quote }}
+        ingressdomain.dev/webhook-revision: {{ include "ingressdomain.revision" . | quote }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
-      serviceAccountName: ingressdomain
+      {{- include "ingressdomain.pod" . | nindent 6 }}
       terminationGracePeriodSeconds: 45
       {{- if .Values.hostNetwork }}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
       {{- end }}
-      {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "affinity" "tolerations" }}
-      {{- with get $.Values $key }}{{ toYaml (dict $key .) | nindent 6 }}{{ end }}
-      {{- end }}
+      {{- with .Values.affinity }}{{ toYaml (dict "affinity" .) | nindent 6 }}{{ end }}
       {{- with .Values.topologySpreadConstraints }}
       topologySpreadConstraints:
         {{- range . }}
@@ -54,20 +55,13 @@ spec:
         {{- toYaml (list (set (deepCopy .) "labelSelector" $selector)) | nindent 8 }}
         {{- end }}
       {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: webhook
-          {{- with .Values.image }}
-          image: {{ print (required "image.repository is required" .repository) (ternary (print "@" .digest) (print ":" (.tag | default $.Chart.AppVersion)) (not (empty .digest))) | quote }}
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "ingressdomain.container" . | nindent 10 }}
           command: [ingressdomain, webhook]
           args:
             - --config=/etc/ingressdomain/config/config.yaml
+            - --revision={{ include "ingressdomain.revision" . }}
             - --secure-port={{ .Values.port }}
             {{- if $self }}
             - --tls-secret={{ include "ingressdomain.secret" . }}
@@ -75,12 +69,15 @@ spec:
             {{- else }}
             - --tls-cert-file=/etc/ingressdomain/tls/tls.crt
             - --tls-private-key-file=/etc/ingressdomain/tls/tls.key
+            - --tls-ca-file=/etc/ingressdomain/{{ ternary "config" "tls" (eq .Values.certificate.source "secret") }}/ca.crt
             {{- end }}
             {{- if .Values.clientCA }}
             - --client-ca-file=/etc/ingressdomain/config/client-ca.crt
             {{- end }}
             - --shutdown-delay-duration=10s
           env:
+            - name: GOMEMLIMIT
+              valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}
             # By default client-go keeps a dead connection for 45 seconds, and sends
             # every retry down it.
             - {name: HTTP2_READ_IDLE_TIMEOUT_SECONDS, value: "5"}
@@ -95,10 +92,6 @@ spec:
             timeoutSeconds: 5
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/ingressdomain/config, readOnly: true}
             {{- if not $self }}

@@ -1,42 +1,40 @@
-{{- $table := .Files.Get "files/kinds.yaml" | fromYaml }}
-{{- $by := dict "Always" list "Deny" list "Warn" list }}
-{{- range (include "ingressdomain.kinds" . | fromJson).kinds }}
-  {{- $_ := set $by .enforcement (append (get $by .enforcement) .) }}
-{{- end }}
-{{- $certain := $table.unchanged }}{{ $exempt := "false" }}
-{{- if eq (.Values.configuration.enforcement | default "Deny") "Warn" }}
-  {{- $certain = "true" }}{{ $exempt = "true" }}
-{{- else if .Values.configuration.exemptNamespaces }}
-  {{- $exempt = print "request.namespace in " (include "ingressdomain.celList" .Values.configuration.exemptNamespaces) }}
-  {{- $certain = print $exempt " || " $certain }}
-{{- end -}}
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-{{ include "ingressdomain.hooksMetadata" . }}
-webhooks:
-{{ include "ingressdomain.hook" (dict "root" . "path" "mutate-ingresses" "failurePolicy" "Fail" "timeout" 10
-  "rules" (slice (include "ingressdomain.writes" (dict "root" . "kinds" (slice $by.Always 0 1)) | fromJson).rules 0 1)
-  "conditions" (list (dict "name" "gains-hostless-rule" "expression" $table.gainsHostlessRule) (dict "name" "not-exempt" "expression" (printf "!(%s)" $exempt)))) -}}
+{{- /* A chart that wrote the hooks itself had no such policy. */}}
+{{- $byChart := not (lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy" "" "ingressdomain-namespace") }}
+{{- range $kind := list "MutatingWebhookConfiguration" "ValidatingWebhookConfiguration" }}
 ---
+# The webhook writes the hooks, once the API server reaches it.
 apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
-{{ include "ingressdomain.hooksMetadata" . }}
-webhooks:
-{{ range $by.Always }}
-  {{- include "ingressdomain.pair" (dict "root" $ "subject" .resource "kinds" (list .) "certain" $certain) }}
+kind: {{ $kind }}
+metadata:
+  name: ingressdomain
+  labels:
+    # Or else AKS rewrites the selectors.
+    admissions.enforcer/disabled: "true"
+  annotations:
+    admissions.enforcer/disabled: "true"
+    # The command-line tool finds the configuration by this.
+    ingressdomain.dev/home: {{ quote $.Release.Namespace }}
+{{- /* Only Helm itself can look things up. Any other tool would take this for a second copy. */}}
+{{- if lookup "v1" "Namespace" "" "default" }}
+---
+# Helm 3 would delete the hooks last, long after their Service. In replacing them with this, it deletes them first.
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: ingressdomain
+  annotations: {helm.sh/hook: pre-delete, helm.sh/hook-delete-policy: "before-hook-creation,hook-succeeded"}
 {{- end }}
-{{- with $by.Deny }}
-  {{- /* A certificate that another controller issues must not need the webhook. */}}
-  {{- if ne $.Values.certificate.source "self" }}
-    {{- $certain = printf "request.?namespace.orValue(%q) == %q || %s" $.Release.Namespace $.Release.Namespace $certain }}
-  {{- end }}
-  {{- include "ingressdomain.pair" (dict "root" $ "subject" "other-kinds" "kinds" . "certain" $certain) }}
+{{- $live := lookup "admissionregistration.k8s.io/v1" $kind "" "ingressdomain" }}
+{{- if and $.Release.IsUpgrade $live.webhooks $byChart }}
+---
+# Helm is about to remove the hooks that an earlier chart wrote. This copy stands in until the webhook has its own.
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: ingressdomain-previous
+  labels: {admissions.enforcer/disabled: "true"}
+  annotations: {admissions.enforcer/disabled: "true", helm.sh/hook: pre-upgrade}
+  ownerReferences: [{apiVersion: admissionregistration.k8s.io/v1, kind: {{ $kind }}, name: ingressdomain, uid: {{ quote $live.metadata.uid }}}]
+webhooks: {{ toJson $live.webhooks }}
 {{- end }}
-{{- with $by.Warn }}
-  {{- include "ingressdomain.hook" (merge (dict "root" $ "path" "warn-other-kinds" "failurePolicy" "Ignore" "timeout" 1) (include "ingressdomain.writes" (dict "root" $ "kinds" .) | fromJson)) }}
 {{- end }}
-{{- include "ingressdomain.hook" (dict "root" . "path" "validate-domainpolicies" "failurePolicy" "Ignore" "timeout" 5
-  "conditions" (list (dict "name" "not-its-own" "expression" $table.notOwnCreate))
-  "rules" (list
-    (dict "apiGroups" (list "ingressdomain.dev") "apiVersions" (list "v1alpha1") "resources" (list "domainpolicies") "operations" (list "CREATE" "UPDATE" "DELETE"))
-    (dict "apiGroups" (list "ingressdomain.dev") "apiVersions" (list "v1alpha1") "resources" (list "hostclaims") "operations" (list "CREATE")))) }}

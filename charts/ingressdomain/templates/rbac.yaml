@@ -1,4 +1,4 @@
-{{- $kinds := (include "ingressdomain.kinds" . | fromJson).kinds }}
+{{- $resources := include "ingressdomain.resources" . | fromJsonArray }}
 {{- $self := eq .Values.certificate.source "self" -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -14,9 +14,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  {{- range $kinds }}
-  - apiGroups: [{{ quote .group }}]
-    resources: [{{ quote .resource }}]
+  {{- range $resources }}
+  {{- $parts := splitn "." 2 . }}
+  - apiGroups: [{{ $parts._1 | default "" | quote }}]
+    resources: [{{ quote $parts._0 }}]
     verbs: [list, watch]
   {{- end }}
   - apiGroups: [ingressdomain.dev]
@@ -38,36 +39,46 @@ rules:
   - apiGroups: [ingressdomain.dev]
     resources: [hostclaims]
     verbs: [get, list, watch, create, patch, delete]
-  # To follow the kinds that come and go, and to tell the deletion of a policy from the
-  # deletion of its CRD.
+  # To follow the kinds that come and go.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: {{ toJson $resources }}
+    verbs: [get, list, watch]
+  # To upgrade its own CRDs. Helm only installs them, so that a rollback cannot downgrade them.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
-      - domainpolicies.ingressdomain.dev
-      - hostclaims.ingressdomain.dev
-      - domainexemptions.ingressdomain.dev
-      - domainreports.ingressdomain.dev
-      - domainadoptions.ingressdomain.dev
-      {{- range $kinds }}{{ if .hasCRD }}
-      - {{ .id }}
-      {{- end }}{{ end }}
-    verbs: [get, list, watch]
-  # To see that the tenants' roles are installed.
-  - apiGroups: [rbac.authorization.k8s.io]
-    resources: [clusterroles]
-    resourceNames: [ingressdomain-view, ingressdomain-admin]
+      {{- range list "domainpolicies" "hostclaims" "domaingrants" "domainexemptions" "domainreports" "domainadoptions" }}
+      - {{ . }}.ingressdomain.dev
+      {{- end }}
+    verbs: [get, create, patch, update]
+  # To see that their guard and the tenants' roles are installed.
+  - apiGroups: [rbac.authorization.k8s.io, admissionregistration.k8s.io]
+    resources: [clusterroles, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [ingressdomain-view, ingressdomain-admin, ingressdomain-crds]
     verbs: [get]
   # To decide whether a refusal may name a policy or a holder.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
-  {{- if $self }}
-  # To keep the CA bundle. An admission policy lets it change nothing else.
+  # To write its hooks. The admission policy ingressdomain-bundle-only says which it may have.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [ingressdomain]
-    verbs: [get, patch]
-  {{- end }}
+    verbs: [get, list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [ingressdomain-previous]
+    verbs: [get, delete]
+  # To take calls by an APIService, and to know the API server's certificate.
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    resourceNames: [v1.webhook.ingressdomain.dev]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [extension-apiserver-authentication]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -76,13 +87,21 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ingressdomain}
 {{ include "ingressdomain.subject" . }}
 ---
-# To publish the configuration, and to elect the replicas that adopt and report.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: ingressdomain
   namespace: {{ quote .Release.Namespace }}
 rules:
+  # To see that a rollout is over, and that the API server can connect to a pod.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: ["https:ingressdomain:https"]
+    verbs: [get]
+  # To publish the configuration, and to elect the replicas that adopt and report.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [ingressdomain]

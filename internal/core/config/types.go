@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -44,12 +45,28 @@ type Configuration struct {
 	Annotations Annotations `json:"annotations,omitzero"`
 	// Claims governs first-come names.
 	Claims Claims `json:"claims,omitzero"`
+	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 24Mi.
+	NamespaceBudget *resource.Quantity `json:"namespaceBudget,omitempty"`
 	// HomeNamespace has the published configuration and the controller's lease. Default: kube-system.
 	HomeNamespace string `json:"homeNamespace,omitempty"`
 }
 
 // Home returns HomeNamespace, or its default.
 func (c *Configuration) Home() string { return cmp.Or(c.HomeNamespace, PublishedNamespace) }
+
+// BudgetOf returns the bytes of NamespaceBudget, or of its default. An exempt namespace has no end of them.
+func (c *Configuration) BudgetOf(namespace string) int64 {
+	switch {
+	case c.Exempts(namespace):
+		return maxBudget
+	case c.NamespaceBudget == nil:
+		return 24 << 20
+	}
+	return c.NamespaceBudget.Value()
+}
+
+// The bounds of NamespaceBudget.
+const minBudget, maxBudget = 1 << 20, 1 << 40
 
 // Exempts reports whether the namespace is exempt.
 func (c *Configuration) Exempts(namespace string) bool {

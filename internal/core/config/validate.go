@@ -30,12 +30,20 @@ func (c *Configuration) validate() field.ErrorList {
 		each(annotations.Child("rawConfig"), c.Annotations.RawConfig, isAnnotationKey),
 		c.Claims.validate(field.NewPath("claims")),
 		c.validateHome(),
+		c.validateBudget(),
 	)
 }
 
 func (c *Configuration) validateHome() field.ErrorList {
 	if problems := validation.IsDNS1123Label(c.Home()); len(problems) > 0 {
 		return field.ErrorList{field.Invalid(field.NewPath("homeNamespace"), c.HomeNamespace, problems[0])}
+	}
+	return nil
+}
+
+func (c *Configuration) validateBudget() field.ErrorList {
+	if budget := c.NamespaceBudget; budget != nil && (budget.CmpInt64(minBudget) < 0 || budget.CmpInt64(maxBudget) > 0) {
+		return field.ErrorList{field.Invalid(field.NewPath("namespaceBudget"), budget.String(), "must be from 1Mi to 1Ti")}
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package hosts
 
 import (
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // collector gathers the uses of annotations.
@@ -12,11 +14,16 @@ type collector struct {
 	annotations map[string]string
 	// next has the place and role of the annotation that is being read.
 	next Use
+	// seen has the uses of annotations, so that repeats cost nothing.
+	seen sets.Set[Use]
 }
 
 func (c *collector) add(kind Kind, value string) {
 	c.next.Kind, c.next.Value = kind, value
-	c.uses = append(c.uses, c.next)
+	if !c.seen.Has(c.next) {
+		c.seen.Insert(c.next)
+		c.uses = append(c.uses, c.next)
+	}
 }
 
 // host adds text that stands where a controller expects a host. Whatever is neither

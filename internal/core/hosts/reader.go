@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"unique"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Reader finds the uses in annotations. The zero Reader knows the built-in keys.
@@ -42,7 +44,7 @@ func (r Reader) AppendAnnotations(uses []Use, at *Place, annotations map[string]
 	}
 	slices.Sort(keys)
 
-	found := &collector{uses: uses, own: uses, annotations: annotations}
+	found := &collector{uses: uses, own: uses, annotations: annotations, seen: sets.New[Use]()}
 	for _, key := range keys {
 		found.next = Use{place: at, key: unique.Make(key)}
 		for _, m := range [...]meaning{*meaningOf(key, at.Bearer), {syntax: r.extra[key]}} {

@@ -32,6 +32,8 @@ const (
 	// Unreadable is a field that does not fit the object's kind, so that nobody can
 	// tell what it takes.
 	Unreadable
+	// Surplus stands for all the uses of an object that is past the budget of its namespace.
+	Surplus
 )
 
 // Role says what a use does with its name.

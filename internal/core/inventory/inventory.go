@@ -48,11 +48,12 @@ type Inventory struct {
 	objects map[*kinds.Kind]map[types.NamespacedName]entry
 	users   map[string][]User // By name or wildcard, each sorted by rank.
 	grants  grants
+	weights map[string]int64 // By namespace.
 }
 
 // New returns an empty inventory.
 func New() *Inventory {
-	return &Inventory{objects: map[*kinds.Kind]map[types.NamespacedName]entry{}, users: map[string][]User{},
+	return &Inventory{objects: map[*kinds.Kind]map[types.NamespacedName]entry{}, users: map[string][]User{}, weights: map[string]int64{},
 		grants: grants{byHost: map[string][]*kinds.Object{}, byNamespace: map[string]int{}}}
 }
 
@@ -76,15 +77,14 @@ func (c Change) Names(yield func(string) bool) {
 
 // Set adds an object, or replaces the one of its kind and name.
 func (x *Inventory) Set(object *kinds.Object) Change {
-	if len(object.Uses) == 0 {
-		return x.Delete(object)
-	}
-	return x.swap(object.Kind, object.NamespacedName, object)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.swap(object)
 }
 
 // Delete removes the object of this kind and name, if there is one.
 func (x *Inventory) Delete(object *kinds.Object) Change {
-	return x.swap(object.Kind, object.NamespacedName, nil)
+	return x.Set(withoutUses(object))
 }
 
 // Missing returns the objects of a kind that a list of it lacks.
@@ -103,14 +103,22 @@ func (x *Inventory) Missing(kind *kinds.Kind, list []*kinds.Object) (missing []*
 	return missing
 }
 
-func (x *Inventory) swap(kind *kinds.Kind, name types.NamespacedName, object *kinds.Object) Change {
-	x.mu.Lock()
-	defer x.mu.Unlock()
+func withoutUses(object *kinds.Object) *kinds.Object {
+	return &kinds.Object{Kind: object.Kind, NamespacedName: object.NamespacedName}
+}
+
+// swap needs the lock.
+func (x *Inventory) swap(object *kinds.Object) Change {
+	kind, name := object.Kind, object.NamespacedName
+	if len(object.Uses) == 0 {
+		object = nil
+	}
 	old := x.objects[kind][name].object
 	if same(old, object) {
 		return Change{} // Most events are for a status or a label.
 	}
 	x.grants.swap(old, object)
+	x.weigh(name.Namespace, weightOf(object)-weightOf(old))
 	if old != nil {
 		delete(x.objects[kind], name)
 		for host, user := range usersIn(old) {

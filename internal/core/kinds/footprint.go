@@ -75,6 +75,8 @@ type Object struct {
 	Grant *policy.Grant
 	// Created is the creation time in Unix seconds.
 	Created int64
+	// Weight is that of its footprint.
+	Weight int64
 }
 
 // APIObject is an object with metadata.
@@ -86,12 +88,13 @@ type APIObject interface {
 // Digest reduces a stored object to what is kept of it.
 func (r Reader) Digest(kind *Kind, object APIObject) *Object {
 	footprint := r.Read(kind, object, nil)
+	footprint.detach()
 	return footprint.Object(kind, types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}, object.GetCreationTimestamp().Unix())
 }
 
 // Object returns what is kept of the object once it is stored.
 func (f *Footprint) Object(kind *Kind, name types.NamespacedName, created int64) *Object {
-	object := &Object{Kind: kind, NamespacedName: name, Uses: f.Uses, Grant: f.grant, Created: created}
+	object := &Object{Kind: kind, NamespacedName: name, Uses: f.Uses, Grant: f.grant, Created: created, Weight: f.Weight()}
 	if !f.Scope.Equal(hosts.Scope{}) {
 		object.scope = new(f.Scope)
 	}

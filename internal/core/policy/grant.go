@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"bytes"
+	"encoding/json"
 	"reflect"
 	"slices"
 
@@ -23,6 +25,7 @@ type Grant struct {
 	audience
 	paths    []prefix
 	handOver bool
+	weight   int
 }
 
 // CompileGrant applies the rules of the CRD schema, and returns nil with any error.
@@ -49,7 +52,10 @@ func CompileGrant(spec *v1alpha1.DomainGrantSpec, path *field.Path) (*Grant, fie
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	return &Grant{compileAudience(spec.Namespaces, spec.NamespaceSelector), compilePrefixes(spec.Paths), spec.HandOver}, nil
+	// The controller keeps a copy of the audience, and each item of a list has a header.
+	audience, _ := json.Marshal(v1alpha1.DomainGrantSpec{Namespaces: spec.Namespaces, NamespaceSelector: spec.NamespaceSelector}) // API types always encode.
+	weight := 2*len(audience) + 48*bytes.Count(audience, []byte(","))
+	return &Grant{compileAudience(spec.Namespaces, spec.NamespaceSelector), compilePrefixes(spec.Paths), spec.HandOver, weight}, nil
 }
 
 // Equal reports whether two grants, of which either may be nil, are the same.
@@ -93,4 +99,12 @@ func (l *Loan) Add(g *Grant) {
 // Covers reports whether a use stays within the paths.
 func (l *Loan) Covers(use hosts.Use, scope *hosts.Scope) bool {
 	return l.paths.confine(use, scope).reason == ""
+}
+
+// Weight is about how many bytes a server keeps for a grant, which may be nil, besides its hosts.
+func (g *Grant) Weight() int {
+	if g == nil {
+		return 0
+	}
+	return g.weight
 }

@@ -33,6 +33,7 @@ const (
 	ReasonPathAdopted             Reason = "PathAdopted"
 	ReasonEntranceForbidden       Reason = "EntranceForbidden"
 	ReasonTooManyGrants           Reason = "TooManyGrants"
+	ReasonNamespaceTooLarge       Reason = "NamespaceTooLarge"
 	ReasonObjectUnreadable        Reason = "ObjectUnreadable"
 )
 
@@ -42,14 +43,14 @@ func Reasons() []Reason {
 		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
 		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
 		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
-		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonObjectUnreadable,
+		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonNamespaceTooLarge, ReasonObjectUnreadable,
 	}
 }
 
-// IsLimit reports whether the reason is the size of an object or of a namespace's grants, which
+// IsLimit reports whether the reason is the size of an object or of a namespace, which
 // no policy or grant can lift.
 func (r Reason) IsLimit() bool {
-	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants
+	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants || r == ReasonNamespaceTooLarge
 }
 
 // Violation is a use that a namespace may not make.
@@ -186,6 +187,8 @@ func (v Violation) explain() (problem, remedy string) {
 		return problem + " only through certain entrances", "name only the classes, Gateways and ALB groups that your DomainPolicy lists"
 	case ReasonTooManyGrants:
 		return fmt.Sprintf("is past the limit of %d DomainGrants in one namespace", v.Limit), "delete some, or lend several hosts in one"
+	case ReasonNamespaceTooLarge:
+		return "the hosts, paths and snippets of this namespace's objects are past what a server keeps for one namespace", "delete some, or " + ask + "to raise namespaceBudget"
 	case ReasonObjectUnreadable:
 		return "cannot be read as part of this " + at.Noun + ", so its hosts are unknown", at.Remedy
 	default:

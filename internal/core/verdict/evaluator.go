@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/config"
@@ -41,6 +42,8 @@ type Request struct {
 
 	// excused is set for the part of a write that exemptions cover.
 	excused bool
+	// stored is set for an audit.
+	stored bool
 }
 
 // Terms returns the terms of a request. They follow from the configuration alone, so
@@ -56,6 +59,11 @@ func (e *Evaluator) Terms(req *Request) Terms {
 // which see Verdict.ExemptPart.
 func (e *Evaluator) Evaluate(req *Request) Verdict {
 	v := Verdict{Terms: e.Terms(req)}
+	if e.isSurplus(req) {
+		surplus := *req
+		surplus.Footprint = kinds.Footprint{Uses: []hosts.Use{kinds.SurplusUse()}, Widens: true}
+		req = &surplus
+	}
 	if len(req.Exemptions) > 0 && v.Refuses {
 		req, v.exemptPart = req.divide()
 	}
@@ -73,7 +81,7 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	v.LabelsMatter, v.LabelsInDoubt = enforced.usedLabels, enforced.doubtsLabels(known)
 	v.Grant, v.GrantersLabelsMatter, v.view = enforced.grant, enforced.granterLabels, e.index.Enforced()
-	v.Permitted, v.mayBorrow = enforced.permitted, req.Kind != kinds.Grant()
+	v.Permitted, v.mayBorrow, v.lentByClaim = enforced.permitted, req.Kind != kinds.Grant(), enforced.byClaim
 	v.sharesUnadopted = v.adopting && v.Plan != nil && e.sharesAName(v.Plan)
 	if v.Exempt {
 		return v
@@ -88,10 +96,16 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	return v
 }
 
+// isSurplus reports whether a write would bring its namespace past its budget. Nothing else of it is then judged.
+func (e *Evaluator) isSurplus(req *Request) bool {
+	name := types.NamespacedName{Namespace: req.Namespace, Name: req.Name}
+	return req.Widens && !req.stored && e.state.Objects.WouldPass(req.Kind, name, req.Weight(), e.config.BudgetOf(req.Namespace))
+}
+
 // Audit judges a stored object as if it were created now, except that it adds no name,
 // so the limits on adding names do not apply.
 func (e *Evaluator) Audit(object *kinds.Object) Verdict {
-	return e.Evaluate(&Request{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Footprint: asStored(object)})
+	return e.Evaluate(&Request{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Footprint: asStored(object), stored: true})
 }
 
 // Preview returns the violations that a stored object would gain under another view

@@ -42,6 +42,8 @@ type borrowing struct {
 	grant *kinds.Object
 	// granteeLabels and granterLabels are set if those labels were consulted.
 	granteeLabels, granterLabels bool
+	// byClaim is set if a first-come name is lent.
+	byClaim bool
 }
 
 // loan is what one namespace lends of one host to the grantee.
@@ -107,6 +109,7 @@ func (l *lending) accept(granter string, offers []offer, lent map[hosts.Use]bool
 		holder := rules.Holder(use.Value, l.state.Claims.Claim(use.Value))
 		refused[use] = holder.Basis == Free || holder.Namespace != granter || holder.Unverified ||
 			l.takesAdoptedPath(&l.guard, use, granter, l.grantee.Name)
+		l.byClaim = l.byClaim || !refused[use]
 	}
 	for _, o := range offers {
 		if !refused[o.use] {

@@ -13,8 +13,9 @@ const (
 	Labels
 	// RehearsedLabels are the same, where only a Warn policy asks for them.
 	RehearsedLabels
-	// Loans are the grants and the claims of those who lend.
+	// Loans are the grants of those who lend, and LendersClaims their claims.
 	Loans
+	LendersClaims
 	// Adoption means that every enforced kind has been adopted.
 	Adoption
 	// ClaimsTaken means that the claims of the first-come names are read or written.
@@ -44,6 +45,7 @@ func (v *Verdict) Stale(fresh Facts) Facts {
 		{RehearsedLabels, open && v.RehearsalInDoubt && fresh&Labels == 0},
 		// A borrower writes no claim, so nothing else would reveal a stale grant or claim.
 		{Loans, open && v.Refuses && v.Grant != nil},
+		{LendersClaims, open && v.Refuses && v.lentByClaim},
 		{Adoption, open && v.sharesUnadopted},
 		{ClaimsTaken, open && v.Plan != nil},
 		{Adoption, open && v.adoptionCouldAdmit()},

@@ -24,6 +24,7 @@ import (
 	"github.com/ingressdomain/admission/internal/live/feed"
 	"github.com/ingressdomain/admission/internal/live/install"
 	"github.com/ingressdomain/admission/internal/live/metrics"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 const (
@@ -54,21 +55,44 @@ func NewAdopter(adoption *Adoption, installer *install.Installer, caches Caches)
 // Adoption is how far an Adopter has come.
 type Adoption struct {
 	began time.Time
-	done  atomic.Bool
+	hooks *source.Hooks
+	// pending is nil until the record has been read.
+	pending atomic.Pointer[[]*kinds.Kind]
+	done    atomic.Bool
 }
 
 // NewAdoption returns one that is under way.
-func NewAdoption() *Adoption { return &Adoption{began: time.Now()} }
+func NewAdoption(hooks *source.Hooks) *Adoption { return &Adoption{began: time.Now(), hooks: hooks} }
 
 // UnderWay reports whether this process has yet to see every enforced kind adopted, with the policies in its cache.
-func (a *Adoption) UnderWay() bool { return !a.done.Load() }
+// An adoption does not begin before a webhook has its hooks.
+func (a *Adoption) UnderWay() bool { return !a.done.Load() && len(a.postponed()) == 0 }
+
+// Postpones reports whether the enforcement of a kind has yet to begin, since its adoption cannot. Its
+// writes come only by the hooks of an earlier configuration, which did not enforce it.
+func (a *Adoption) Postpones(kind *kinds.Kind) bool { return slices.Contains(a.postponed(), kind) }
+
+func (a *Adoption) postponed() []*kinds.Kind {
+	if pending := a.pending.Load(); !a.done.Load() && pending != nil && !a.hooks.Current() {
+		return *pending
+	}
+	return nil
+}
+
+// Loaded returns nil once it is known what is left to adopt.
+func (a *Adoption) Loaded() error {
+	if pending := a.pending.Load(); pending == nil || len(*pending) == 0 {
+		return a.Err()
+	}
+	return nil
+}
 
 // Err returns nil once it has. Why it takes long goes only to the log, since that can name another namespace.
 func (a *Adoption) Err() error {
 	cause := feed.ErrNotSynced
-	if a.done.Load() {
+	if !a.UnderWay() {
 		return nil
-	} else if time.Since(a.began) < feed.StartPeriod {
+	} else if min(time.Since(a.began), a.hooks.CurrentFor()) < feed.StartPeriod {
 		cause = feed.ErrStarting
 	}
 	return fmt.Errorf("the objects that already run are being adopted, and their permits are %w", cause)
@@ -88,14 +112,15 @@ func (a *Adopter) Run(ctx context.Context) {
 		if err != nil {
 			return false, err
 		}
-		if len(a.pending(record)) == 0 {
+		pending := a.unadopted(record)
+		if a.pending.Store(&pending); len(pending) == 0 {
 			if err = a.caches.Policies.Err(); err == nil {
 				err = a.caches.Policies.CatchUp(ctx)
 			}
 			a.done.Store(err == nil)
 			return err == nil, err
 		}
-		if err = a.caches.Health.Complete(); err == nil && !campaigning {
+		if err = a.caches.Health.Complete(); err == nil && !campaigning && a.hooks.Settled() {
 			campaigning = true
 			running.Start(func() {
 				for ctx.Err() == nil {
@@ -129,7 +154,7 @@ func (a *Adopter) persist(ctx context.Context, step func() (done bool, err error
 	})
 }
 
-func (a *Adopter) pending(record *v1alpha1.DomainAdoption) []*kinds.Kind {
+func (a *Adopter) unadopted(record *v1alpha1.DomainAdoption) []*kinds.Kind {
 	return slices.DeleteFunc(a.caches.Config.EnforcedKinds(), func(kind *kinds.Kind) bool { return slices.Contains(record.Spec.Kinds, kind.String()) })
 }
 
@@ -138,7 +163,7 @@ func (a *Adopter) adopt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pending := a.pending(record)
+	pending := a.unadopted(record)
 	if len(pending) == 0 {
 		return nil
 	}

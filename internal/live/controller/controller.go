@@ -96,7 +96,7 @@ func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := newLedgers(c.dynamic, c.caches.Policies)
+	l := newLedgers(c.dynamic, c.client.Discovery().RESTClient(), c.caches.Policies)
 	running.Go(func() { l.run(ctx) })
 	running.Go(func() { wait.UntilWithContext(ctx, c.endAdoptions, endAdoptionsPeriod) })
 
@@ -145,6 +145,6 @@ func (c *Controller) pass(ctx context.Context, l *ledgers) (time.Duration, error
 	found := c.survey()
 	l.policies.want(found.policyStatuses(policies))
 	l.grants.want(found.grantStatuses(grants))
-	l.reports.want(found.reports(policies))
+	l.reports.want(found.reports())
 	return time.Since(began), nil
 }

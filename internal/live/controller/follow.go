@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ingressdomain/admission/internal/live/feed"
@@ -13,13 +12,13 @@ import (
 )
 
 // watching follows a resource by a feed of its own. With only, it follows the objects of that name.
-func watching[S any](client dynamic.Interface, resource schema.GroupVersionResource, only string, digest func(*unstructured.Unstructured) (sum, S)) func(context.Context, feed.Sink[*subject[S]]) {
+func watching[S any](client dynamic.Interface, at feed.Address, only string, digest func(*unstructured.Unstructured) (sum, S)) func(context.Context, feed.Sink[*subject[S]]) {
 	return func(ctx context.Context, sink feed.Sink[*subject[S]]) {
 		in := func(namespace string) feed.Client[*unstructured.UnstructuredList] {
-			return client.Resource(resource).Namespace(namespace)
+			return feed.BoundedDynamic(client, feed.Address{REST: at.REST, Resource: at.Resource, Namespace: namespace})
 		}
 		feed.New(in, feed.Options[*unstructured.Unstructured, *subject[S]]{
-			Name: resource.Resource, Only: only, Relaxed: true, Sink: sink,
+			Name: at.Resource.Resource, Only: only, Relaxed: true, Sink: sink,
 			Digest: func(object *unstructured.Unstructured) *subject[S] {
 				s := &subject[S]{key: key{Namespace: object.GetNamespace(), Name: object.GetName()}, version: source.VersionOf(object)}
 				s.sum, s.spec = digest(object)

@@ -36,6 +36,8 @@ func (c *Controller) reportState(ctx context.Context) {
 		for _, enforcement := range []v1alpha1.Enforcement{v1alpha1.EnforcementDeny, v1alpha1.EnforcementWarn} {
 			metrics.Policies.WithLabelValues(string(enforcement)).Set(float64(c.caches.Policies.Index.Len(enforcement)))
 		}
+		metrics.StoredPolicies.WithLabelValues().Set(float64(c.caches.Policies.Len()))
+		metrics.Enforcing.WithLabelValues().Set(metrics.Bool(c.caches.Config.Enforcement == v1alpha1.EnforcementDeny && c.caches.Health.Hooks.Present()))
 		metrics.Exemptions.WithLabelValues().Set(float64(len(c.caches.Exemptions.InForce())))
 		metrics.ExemptionsSynced.WithLabelValues().Set(metrics.Bool(c.caches.Exemptions.Err() == nil))
 		metrics.Malformed.WithLabelValues().Set(float64(c.caches.Policies.Malformed()))

@@ -16,11 +16,12 @@ type revision struct {
 type rulesRevision struct {
 	policies, namespaces, exemptions uint64
 	exemptionsInForce                int
+	hooks                            bool
 }
 
 func (c *Controller) revision() revision {
 	return revision{
-		rules:   rulesRevision{c.caches.Policies.Changed.Count(), c.caches.Namespaces.Changed.Count(), c.caches.Exemptions.Changed.Count(), len(c.caches.Exemptions.InForce())},
+		rules:   rulesRevision{c.caches.Policies.Changed.Count(), c.caches.Namespaces.Changed.Count(), c.caches.Exemptions.Changed.Count(), len(c.caches.Exemptions.InForce()), c.caches.Health.Hooks.Present()},
 		objects: c.caches.Objects.Changed.Count(), claims: c.caches.Claims.Moved.Count(),
 	}
 }

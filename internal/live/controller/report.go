@@ -15,7 +15,6 @@ import (
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/live/claims"
-	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 // The bytes of JSON that each list of a report may take. They add up to 80 KB, which leaves
@@ -79,9 +78,9 @@ type offer struct {
 }
 
 // reports yields one for each namespace that has something to be told.
-func (f *findings) reports(policies map[key]*subject[*source.StoredPolicy]) iter.Seq2[key, *v1alpha1.DomainReportStatus] {
+func (f *findings) reports() iter.Seq2[key, *v1alpha1.DomainReportStatus] {
 	return func(yield func(key, *v1alpha1.DomainReportStatus) bool) {
-		r := f.newReporter(policies)
+		r := f.newReporter()
 		for _, namespace := range f.Namespaces.Active() {
 			if namespace.Name == metav1.NamespaceSystem && f.Config.Home() != namespace.Name { // Some providers forbid writes there.
 				continue
@@ -97,13 +96,14 @@ func (f *findings) reports(policies map[key]*subject[*source.StoredPolicy]) iter
 	}
 }
 
-func (f *findings) newReporter(policies map[key]*subject[*source.StoredPolicy]) *reporter {
+func (f *findings) newReporter() *reporter {
+	policies := f.Policies.All()
 	r := &reporter{
 		findings: f, directory: f.index.Directory(), exemptions: f.Exemptions.InForce(),
 		specs: make(map[policy.Ref]*v1alpha1.DomainPolicySpec, len(policies)), claims: map[string][]*claims.Claim{}, lentTo: map[string][]*offer{},
 	}
-	for name, p := range policies {
-		r.specs[policy.Ref{Name: name.Name}] = &p.spec.Spec
+	for _, p := range policies {
+		r.specs[policy.Ref{Name: p.Name}] = &p.Spec
 	}
 	for i, p := range f.Config.Policies {
 		r.specs[policy.Ref{Name: p.Name, Configured: true}] = &f.Config.Policies[i].Spec

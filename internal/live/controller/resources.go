@@ -16,8 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/live/feed"
 	"github.com/ingressdomain/admission/internal/live/install"
 	"github.com/ingressdomain/admission/internal/live/source"
 )
@@ -45,7 +47,7 @@ type status struct {
 	uid types.UID
 }
 
-func newLedgers(client dynamic.Interface, policies *source.Policies) *ledgers {
+func newLedgers(client dynamic.Interface, raw rest.Interface, policies *source.Policies) *ledgers {
 	l := &ledgers{}
 	l.policies = newLedger(resource[*source.StoredPolicy, status]{
 		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 50, sumOf: sumOfStatus, write: writeStatus,
@@ -53,7 +55,7 @@ func newLedgers(client dynamic.Interface, policies *source.Policies) *ledgers {
 	}, &l.surprises)
 	l.grants = newLedger(resource[grantSpec, status]{
 		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, sumOf: sumOfStatus, write: writeStatus,
-		follow: watching(client, v1alpha1.DomainGrants, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
+		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainGrants}, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
 			spec := part[v1alpha1.DomainGrantSpec](object, "spec")
 			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), spec.Namespaces, spec.NamespaceSelector}
 		}),
@@ -61,7 +63,7 @@ func newLedgers(client dynamic.Interface, policies *source.Policies) *ledgers {
 	l.reports = newLedger(resource[struct{}, v1alpha1.DomainReportStatus]{
 		client: client.Resource(v1alpha1.DomainReports), name: v1alpha1.DomainReports.Resource, owned: true,
 		perSecond: 50, sumOf: sumOfReport, write: writeReport,
-		follow: watching(client, v1alpha1.DomainReports, v1alpha1.ReportName, func(object *unstructured.Unstructured) (sum, struct{}) {
+		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainReports}, v1alpha1.ReportName, func(object *unstructured.Unstructured) (sum, struct{}) {
 			return sumOfReport(new(part[v1alpha1.DomainReportStatus](object, "status"))), struct{}{}
 		}),
 	}, &l.surprises)

@@ -60,11 +60,15 @@ func (f *findings) grantStatuses(grants map[key]*subject[grantSpec]) iter.Seq2[k
 }
 
 func (f *findings) status(of source.Version, ready metav1.Condition, hosts int, owners []string, selector *v1alpha1.NamespaceSelector, used tally) *status {
+	stalled := ready.Status == metav1.ConditionFalse
+	if !stalled && !f.Health.Hooks.Present() {
+		ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "NotEnforced", Message: "The webhook has no hooks, so no write is judged."}
+	}
 	ready.Type, ready.Message = v1alpha1.ConditionReady, shorten(ready.Message, maxMessage)
 	s := &status{uid: of.UID, Status: v1alpha1.Status{
 		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: sumUp(owners, selector), Conditions: []metav1.Condition{ready, f.ownersExist(owners)},
 	}}
-	if ready.Status == metav1.ConditionFalse {
+	if stalled {
 		s.Conditions = append(s.Conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})
 	}
 	for i := range s.Conditions {

@@ -56,6 +56,9 @@ type Sink[D any] struct {
 	Replace func([]D)
 	Set     func(D)
 	Delete  func(D)
+	// Listed, if set, gets each digest of a list at once and from another goroutine, and returns what
+	// is to be kept of it for Replace. So a sink can bound a list as it bounds itself.
+	Listed func(D) D
 }
 
 // Options describe a feed of objects O, of which the sink gets digests D.

@@ -65,7 +65,11 @@ func (r *reader[O, D]) listAll(ctx context.Context) (err error) {
 		options.FieldSelector = r.api.selector
 		return r.api.list(ctx, metav1.NamespaceAll, options)
 	}, func(object O) {
-		digests = append(digests, r.options.Digest(object))
+		digest := r.options.Digest(object)
+		if r.options.Sink.Listed != nil {
+			digest = r.options.Sink.Listed(digest)
+		}
+		digests = append(digests, digest)
 		if versionOf(object) >= newest.object {
 			r.witness, newest = nameOf(object), sighting{object: versionOf(object), exists: true}
 		}

@@ -1,4 +1,4 @@
-// Package install puts the plugin's CRDs, its tenants' roles and its published
+// Package install puts the plugin's CRDs, their guard, its tenants' roles and its published
 // configuration into a cluster.
 package install
 
@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,10 +30,7 @@ const revisionAnnotation = v1alpha1.GroupName + "/revision"
 // servedTimeout bounds how long a feed holds back changes without saying so.
 const servedTimeout = 5 * time.Second
 
-var (
-	crdResource  = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
-	roleResource = rbacv1.SchemeGroupVersion.WithResource("clusterroles")
-)
+var crdResource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 
 // ensureCRDs creates the DomainPolicy CRD only if firstInstall returns nil. The claims
 // need no such care, since the sweeper backfills them.
@@ -51,12 +48,15 @@ func ensureCRDs(ctx context.Context, client dynamic.Interface, firstInstall func
 	return errors.Join(errs...)
 }
 
-// ensureRoles passes over an API server that has no RBAC.
-func ensureRoles(ctx context.Context, client dynamic.Interface) error {
+// ensureOthers passes over an API server that has no RBAC, or no admission policies.
+func ensureOthers(ctx context.Context, client dynamic.Interface) error {
 	var errs []error
-	for _, role := range v1alpha1.TenantRoles() {
-		if err := ensure(ctx, client.Resource(roleResource), role, "rules", always); err != nil && !apierrors.IsNotFound(err) {
-			errs = append(errs, fmt.Errorf("installing the ClusterRole %s: %w", role.GetName(), err))
+	for content, objects := range map[string][]*unstructured.Unstructured{"rules": v1alpha1.TenantRoles(), "spec": v1alpha1.Guard()} {
+		for _, object := range objects {
+			resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind()) // It is right for these.
+			if err := ensure(ctx, client.Resource(resource), object, content, always); err != nil && !apierrors.IsNotFound(err) {
+				errs = append(errs, fmt.Errorf("installing the %s %s: %w", object.GetKind(), object.GetName(), err))
+			}
 		}
 	}
 	return errors.Join(errs...)
@@ -65,12 +65,13 @@ func ensureRoles(ctx context.Context, client dynamic.Interface) error {
 func always(context.Context) error { return nil }
 
 // ensure creates an object, or upgrades its one field of content. It only reads when the
-// stored one is current, which is all that a webhook is allowed to do.
+// stored one is current.
 func ensure(ctx context.Context, client dynamic.ResourceInterface, object *unstructured.Unstructured, content string, mayCreate func(context.Context) error) error {
 	stored, err := client.Get(ctx, object.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		if err = mayCreate(ctx); err == nil {
-			_, err = client.Create(ctx, object, metav1.CreateOptions{FieldManager: FieldManager})
+			// Unlike a create, an apply can be allowed for one name.
+			_, err = client.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: FieldManager})
 		}
 		return err
 	}

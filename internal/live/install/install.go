@@ -32,7 +32,7 @@ const (
 // errLost is why an Installer leaves the DomainPolicy CRD absent.
 var errLost = fmt.Errorf("the CustomResourceDefinition %s was deleted, and the policies with it", v1alpha1.DomainPolicies.GroupResource())
 
-// Installer installs or upgrades the CRDs and the roles, and publishes the configuration.
+// Installer installs or upgrades the CRDs, their guard and the roles, and publishes the configuration.
 //
 // It does not put back a DomainPolicy CRD that was deleted. The policies went with it,
 // and an empty CRD in its place would free their names. The published configuration
@@ -55,7 +55,7 @@ func (i *Installer) Run(ctx context.Context) {
 			return err
 		})
 	})
-	steps.Go(func() { persist(ctx, func() error { return ensureRoles(ctx, i.DynamicClient) }) })
+	steps.Go(func() { persist(ctx, func() error { return ensureOthers(ctx, i.DynamicClient) }) })
 	steps.Go(func() {
 		i.publish(ctx)
 		if i.Config.HomeNamespace != "" {
@@ -75,8 +75,8 @@ func (i *Installer) Err() error {
 
 // firstInstall returns nil if a DomainPolicy CRD that was just found absent may be created.
 func (i *Installer) firstInstall(ctx context.Context) error {
-	_, err := i.Client.CoreV1().ConfigMaps(i.Config.Home()).Get(ctx, config.PublishedName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	published, err := i.Client.CoreV1().ConfigMaps(i.Config.Home()).Get(ctx, config.PublishedName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && len(published.Data) == 0 {
 		return nil
 	} else if err != nil {
 		return err

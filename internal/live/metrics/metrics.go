@@ -24,6 +24,9 @@ var (
 	KindSynced    = gauge("kind_synced", "1 while the plugin has all stored objects of a kind, or knows that the kind is not served.", "group", "kind", "enforcement")
 	KindViolating = gauge("objects_in_violation", "Stored objects that have a violation. Under Warn, those of a kind in Warn, and those that have one only under a rehearsed policy.", "group", "kind", "enforcement")
 
+	Enforcing      = gauge("enforcing", "1 unless the configuration has enforcement: Warn, or the webhook has no hooks.")
+	StoredPolicies = gauge("stored_policies", "Policies, without the configured ones.")
+
 	AdoptedUses = gauge("adopted_uses", "Uses in stored objects that pass because they were adopted, by whether another namespace holds or routes their host.", "contested")
 	Adopting    = gauge("adopting", "1 until this process has seen every enforced kind adopted.")
 
@@ -49,7 +52,7 @@ var (
 // Register exposes the metrics. Until then they are inert, so a server that has the
 // plugin switched off shows none of them.
 var Register = sync.OnceFunc(func() {
-	legacyregistry.MustRegister(Decisions, Synced, Policies, Malformed, Violating, KindDecisions, KindSynced, KindViolating, AdoptedUses, Adopting,
+	legacyregistry.MustRegister(Decisions, Synced, Policies, Malformed, Violating, KindDecisions, KindSynced, KindViolating, Enforcing, StoredPolicies, AdoptedUses, Adopting,
 		Claims, ClaimWrites, ClaimConflicts, Sweeps, Verifications, Exemptions, ExemptionsSynced, Leading, ControllerWrites, EventsDropped, Duration)
 
 	// A counter that appeared with its first increase would hide that from rate.

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/live/feed"
@@ -29,9 +28,7 @@ type locator interface {
 // it is empty and synced.
 type follower struct {
 	destination
-	client dynamic.Interface
-	// rest, if set, is used instead of client, to decode less.
-	rest    rest.Interface
+	client  dynamic.Interface
 	locator locator
 
 	located atomic.Bool
@@ -82,10 +79,11 @@ func (f *follower) follow(ctx context.Context, version string) {
 func (f *follower) at(version string) resource {
 	resource := f.kind.Resource().WithVersion(version)
 	return newServed[*unstructured.UnstructuredList, *unstructured.Unstructured](f.destination, func(namespace string) feed.Client[*unstructured.UnstructuredList] {
-		if f.rest != nil {
-			return leanClient{REST: f.rest, Resource: resource, Namespace: namespace}
+		at := feed.Address{REST: f.rest, Resource: resource, Namespace: namespace}
+		if f.rest != nil && f.kind.HasCRD() {
+			return leanClient(at)
 		}
-		return f.client.Resource(resource).Namespace(namespace)
+		return feed.BoundedDynamic(f.client, at)
 	})
 }
 

@@ -25,6 +25,7 @@ type Health struct {
 	Policies, Namespaces Cache
 	// Objects and Claims are needed only for first-come names.
 	Objects, Claims Cache
+	Hooks           *Hooks
 
 	// wentBack is set while any feed knows of a restore that the API server does not.
 	wentBack atomic.Bool

@@ -10,19 +10,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/rest"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/ingressdomain/admission/internal/live/feed"
 )
 
 // leanClient reads one custom resource, and decodes only the fields that can name a host.
-type leanClient struct {
-	// REST is a client of the API server, for any group.
-	REST     rest.Interface
-	Resource schema.GroupVersionResource
-	// Namespace is empty for all.
-	Namespace string
+func leanClient(at feed.Address) feed.Client[*unstructured.UnstructuredList] {
+	return feed.Bounded(leanWatcher{at: at}, at, runtime.ContentTypeJSON, decodeLeanPage)
+}
+
+// leanWatcher leaves List to feed.Bounded.
+type leanWatcher struct {
+	feed.Client[*unstructured.UnstructuredList]
+	at feed.Address
 }
 
 // leanObject has the fields that are decoded. The last two are kept as in an unstructured object.
@@ -52,18 +54,7 @@ func (o *leanObject) unstructured() unstructured.Unstructured {
 	return unstructured.Unstructured{Object: fields}
 }
 
-func (c leanClient) get(options metav1.ListOptions) *rest.Request {
-	return c.REST.Get().AbsPath("/apis", c.Resource.Group, c.Resource.Version).NamespaceIfScoped(c.Namespace, c.Namespace != "").Resource(c.Resource.Resource).
-		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).SetHeader("Accept", runtime.ContentTypeJSON)
-}
-
-// List returns one page.
-func (c leanClient) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	result := c.get(options).Do(ctx)
-	if err := result.Error(); err != nil {
-		return nil, err
-	}
-	body, _ := result.Raw() // Error has returned its error, with the server's own status.
+func decodeLeanPage(body []byte) (*unstructured.UnstructuredList, error) {
 	var page struct {
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    []leanObject    `json:"items"`
@@ -82,9 +73,9 @@ func (c leanClient) List(ctx context.Context, options metav1.ListOptions) (*unst
 }
 
 // Watch starts a watch.
-func (c leanClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+func (c leanWatcher) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
-	body, err := c.get(options).Stream(ctx)
+	body, err := c.at.Request(options, runtime.ContentTypeJSON).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func answering(t testing.TB, request string, code int, body string) map[string]c
 	t.Cleanup(server.Close)
 	config, routes := &rest.Config{Host: server.URL, QPS: -1}, schema.GroupVersionResource{Group: "gateway.networking.k8s.io", Version: "v1", Resource: "httproutes"}
 	return map[string]client{
-		"lean":    leanClient{kubernetes.NewForConfigOrDie(config).Discovery().RESTClient(), routes, "a"},
+		"lean":    leanClient(feed.Address{REST: kubernetes.NewForConfigOrDie(config).Discovery().RESTClient(), Resource: routes, Namespace: "a"}),
 		"dynamic": dynamic.NewForConfigOrDie(config).Resource(routes).Namespace("a"),
 	}
 }

@@ -45,20 +45,21 @@ type Objects struct {
 	Changed       feed.Signal[inventory.Change]
 	GrantsChanged feed.Signal[struct{}]
 
-	all []watched
+	config *config.Configuration
+	all    []watched
 }
 
 // NewObjects returns a cache that has not started.
 func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicClient dynamic.Interface) *Objects {
-	o := &Objects{Inventory: inventory.New()}
+	o := &Objects{Inventory: inventory.New(), config: cfg}
 	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
 	for _, kind := range cfg.JudgedKinds() {
 		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny}
-		switch to := (destination{kind, reader, o, next.enforced}); {
+		switch to := (destination{kind, reader, o, next.enforced, client.Discovery().RESTClient()}); {
 		case kind.Typed():
 			next.resource = newTyped(to, client)
-		case kind.HasCRD(): // A fake client has no REST client.
-			next.resource = &follower{destination: to, client: dynamicClient, rest: client.Discovery().RESTClient(), locator: newDefinition(kind, dynamicClient)}
+		case kind.HasCRD():
+			next.resource = &follower{destination: to, client: dynamicClient, locator: newDefinition(kind, dynamicClient)}
 		default:
 			next.resource = &follower{destination: to, client: dynamicClient, locator: &discoverer{kind, client.Discovery(), time.Now()}}
 		}
@@ -67,7 +68,13 @@ func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicC
 	return o
 }
 
-func (o *Objects) set(object *kinds.Object)    { o.tell(object.Kind, o.Inventory.Set(object)) }
+// set returns what is kept of the object.
+func (o *Objects) set(object *kinds.Object) *kinds.Object {
+	kept, change := o.Inventory.SetWithin(object, o.config.BudgetOf(object.Namespace))
+	o.tell(object.Kind, change)
+	return kept
+}
+
 func (o *Objects) delete(object *kinds.Object) { o.tell(object.Kind, o.Inventory.Delete(object)) }
 
 // replace swaps the objects of a kind one by one, so that a large list does not stall requests.
@@ -146,12 +153,19 @@ func (o *Objects) of(kind *kinds.Kind) resource {
 	return o.all[slices.IndexFunc(o.all, func(r watched) bool { return r.kind == kind })].resource
 }
 
-// In returns the objects of a namespace, by consistent reads.
+// In returns the objects of a namespace that have uses, by consistent reads.
 func (o *Objects) In(ctx context.Context, namespace string) ([]*kinds.Object, error) {
 	var all []*kinds.Object
+	room := inventory.Room(o.config.BudgetOf(namespace))
 	for _, r := range o.all {
-		if err := r.eachUnlessBroken(ctx, namespace, func(object *kinds.Object) { all = append(all, object) }); err != nil {
+		if err := r.eachUnlessBroken(ctx, namespace, func(object *kinds.Object) {
+			if room -= object.Weight; room >= 0 && object.Weight > 0 {
+				all = append(all, object)
+			}
+		}); err != nil {
 			return nil, fmt.Errorf("listing the %s of %s: %w", r.kind, namespace, err)
+		} else if room < 0 {
+			return nil, fmt.Errorf("the objects of %s are past its namespaceBudget", namespace)
 		}
 	}
 	return all, nil

@@ -104,6 +104,13 @@ func (s *Policies) All() []*StoredPolicy {
 	return slices.Collect(maps.Values(s.stored))
 }
 
+// Len counts the stored policies.
+func (s *Policies) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.stored)
+}
+
 // Malformed counts the stored policies that are invalid.
 func (s *Policies) Malformed() (count int) {
 	s.mu.Lock()

@@ -2,11 +2,14 @@ package source
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/live/feed"
@@ -19,6 +22,8 @@ type destination struct {
 	into   *Objects
 	// enforced is set if the objects hold names, so that admissions rest on their feed.
 	enforced bool
+	// rest is nil with a fake client.
+	rest rest.Interface
 }
 
 // served is a resource at a known address, whose lists are L and whose objects are O.
@@ -35,7 +40,8 @@ func newServed[L runtime.Object, O feed.Object](to destination, client func(name
 		Digest:  func(object O) *kinds.Object { return to.reader.Digest(to.kind, object) },
 		Sink: feed.Sink[*kinds.Object]{
 			Replace: func(all []*kinds.Object) { to.into.replace(to.kind, all) },
-			Set:     to.into.set,
+			Listed:  to.into.set,
+			Set:     func(object *kinds.Object) { to.into.set(object) },
 			Delete:  to.into.delete,
 		},
 	})}
@@ -48,11 +54,23 @@ func (s *served[L, O]) each(ctx context.Context, namespace string, visit func(*k
 // newTyped uses a typed client, which speaks protobuf.
 func newTyped(to destination, client kubernetes.Interface) resource {
 	if to.kind == kinds.Ingress() {
-		return newServed[*networkingv1.IngressList, *networkingv1.Ingress](to, func(namespace string) feed.Client[*networkingv1.IngressList] {
+		return newProtobuf[*networkingv1.Ingress](to, func(namespace string) feed.Client[*networkingv1.IngressList] {
 			return client.NetworkingV1().Ingresses(namespace)
 		})
 	}
-	return newServed[*corev1.ServiceList, *corev1.Service](to, func(namespace string) feed.Client[*corev1.ServiceList] {
-		return client.CoreV1().Services(namespace)
+	return newProtobuf[*corev1.Service](to, func(namespace string) feed.Client[*corev1.ServiceList] { return client.CoreV1().Services(namespace) })
+}
+
+func newProtobuf[O feed.Object, L runtime.Object](to destination, client func(namespace string) feed.Client[L]) resource {
+	return newServed[L, O](to, func(namespace string) feed.Client[L] {
+		at := feed.Address{REST: to.rest, Resource: to.kind.Resource().WithVersion(to.kind.Versions()[0]), Namespace: namespace}
+		return feed.Bounded(client(namespace), at, runtime.ContentTypeProtobuf, func(body []byte) (L, error) {
+			decoded, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), body)
+			page, isPage := decoded.(L)
+			if err == nil && !isPage {
+				err = fmt.Errorf("a list gave a %T", decoded)
+			}
+			return page, err
+		})
 	})
 }

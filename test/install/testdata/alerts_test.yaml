@@ -135,3 +135,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Nothing writes the status of policies or the tenants' reports. Check the Lease ingressdomain."}
+  # The policies go at once. A cluster that never had any is as it should be.
+  - interval: 1m
+    input_series:
+      - {series: 'ingressdomain_stored_policies{instance="a"}', values: 0+0x10 7+0x10 0+0x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: IngressDomainPoliciesVanished, exp_alerts: []}
+      - eval_time: 28m
+        alertname: IngressDomainPoliciesVanished
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Every DomainPolicy is gone, so the names that they reserved are free. Restore them from a backup."}
+  # One server only warns.
+  - interval: 1m
+    input_series:
+      - {series: 'ingressdomain_enforcing{instance="a"}', values: 1+0x20}
+      - {series: 'ingressdomain_enforcing{instance="b"}', values: 0+0x20}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: IngressDomainNotEnforcing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Hijacks are admitted. The configuration has enforcement: Warn, or the webhook has no hooks."}

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -99,6 +100,14 @@ func (c *Client) ApplyOne(ctx context.Context, object *unstructured.Unstructured
 	_, err := c.Dynamic.Resource(fixture.ResourceOf(object)).Namespace(object.GetNamespace()).Apply(ctx, object.GetName(), object,
 		metav1.ApplyOptions{FieldManager: "test", Force: true, DryRun: dryRun})
 	return err
+}
+
+// DeleteCRD lifts the guard of a CRD, and deletes it.
+func (c *Client) DeleteCRD(t testing.TB, name string) {
+	crds := c.Dynamic.Resource(fixture.CRDs)
+	_, err := crds.Patch(context.Background(), name, types.MergePatchType, []byte(`{"metadata": {"annotations": {"ingressdomain.dev/allow-deletion": "true"}}}`), metav1.PatchOptions{})
+	fixture.Must(t, err)
+	fixture.Must(t, crds.Delete(context.Background(), name, metav1.DeleteOptions{}))
 }
 
 // Objects decodes YAML documents.

@@ -81,6 +81,20 @@ plugins:
 `)}
 }
 
+// Aggregation returns the flags with which an API server calls an APIService, as kubeadm sets them.
+func (c *Cluster) Aggregation(t testing.TB) []string {
+	const client = "front-proxy-client"
+	authority, err := controlplane.NewAuthority("front-proxy")
+	fixture.Must(t, err)
+	base := c.path(client)
+	fixture.Must(t, authority.WriteFiles(base, client))
+	return []string{
+		"--proxy-client-cert-file=" + base + ".crt", "--proxy-client-key-file=" + base + ".key", "--requestheader-client-ca-file=" + base + "-ca.crt",
+		"--requestheader-allowed-names=" + client, "--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
+		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+	}
+}
+
 // Server is an API server, and its administrator's client.
 type Server struct {
 	*controlplane.Server

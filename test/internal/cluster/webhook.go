@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,31 +19,30 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/controlplane"
 	"github.com/ingressdomain/admission/internal/fixture"
 )
 
-// WebhookNamespace is where the manifests install the webhook.
+// WebhookNamespace is where tests install the webhook.
 const WebhookNamespace = "ingressdomain-system"
 
-// Installation is the generated manifests on an API server that lacks the plugin.
+// Installation is the chart on an API server that lacks the plugin.
 // With no kubelet, tests run the replicas themselves, as the service account.
 type Installation struct {
 	*Server
-	configurations         []*unstructured.Unstructured
 	configFile, kubeconfig string
 	// env is the environment that the Deployment gives its container.
 	env []string
 }
 
-// InstallWebhook applies all manifests but the webhook configurations: see Route.
+// InstallWebhook applies the chart without its webhook configurations: see Route.
 func InstallWebhook(t testing.TB, s *Server, configuration string) *Installation {
 	c := s.Cluster
 	in := &Installation{Server: s}
-	for _, object := range Objects(t, Tool(t, 0, "manifests", "--image=example.test/ingressdomain:1", "--tls-secret=tls",
-		"--ca-file="+c.WriteFile(t, "ca.crt", string(c.Authority.PEM)), "--config="+c.WriteFile(t, "config.yaml", "{"+configuration+"}"))) {
+	s.Apply(t, append(v1alpha1.CRDs(), Objects(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+WebhookNamespace+"}}")...)...)
+	for _, object := range renderChart(t, configuration) {
 		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
-			in.configurations = append(in.configurations, object)
 			continue
 		}
 		s.Apply(t, object)
@@ -53,7 +53,7 @@ func InstallWebhook(t testing.TB, s *Server, configuration string) *Installation
 			var deployment appsv1.Deployment
 			fixture.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &deployment))
 			for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
-				in.env = append(in.env, variable.Name+"="+variable.Value)
+				in.env = append(in.env, variable.Name+"="+variable.Value) // With no limit on memory, GOMEMLIMIT stays empty.
 			}
 		}
 	}
@@ -74,8 +74,17 @@ type Replica struct {
 	certDir string
 }
 
-// StartReplica returns once the replica is ready and has all its caches.
+// StartReplica returns once the replica is ready and has adopted. Anyone may call it, unless args say otherwise.
 func (in *Installation) StartReplica(t testing.TB, args ...string) *Replica {
+	return in.start(t, allSynced, args)
+}
+
+// StartUnsynced returns once the replica says that it is ready.
+func (in *Installation) StartUnsynced(t testing.TB) *Replica {
+	return in.start(t, func(string) bool { return true }, nil)
+}
+
+func (in *Installation) start(t testing.TB, synced func(metrics string) bool, args []string) *Replica {
 	port, err := controlplane.FreePort()
 	fixture.Must(t, err)
 	r := &Replica{URL: fmt.Sprintf("https://127.0.0.1:%d", port), cluster: in.Cluster, certDir: in.Cluster.path("tls")}
@@ -96,13 +105,16 @@ func (in *Installation) StartReplica(t testing.TB, args ...string) *Replica {
 		body, _ := io.ReadAll(response.Body) // A short read fails the poll.
 		return string(body)
 	}
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--client-ca-file") }) {
+		args = append(args, "--allow-unknown-callers")
+	}
 	cmd := exec.Command(Binary(t, "ingressdomain"), append([]string{
 		"webhook", "--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port), "--kubeconfig=" + in.kubeconfig, "--config=" + in.configFile,
 		"--tls-cert-file=" + filepath.Join(r.certDir, "tls.crt"), "--tls-private-key-file=" + filepath.Join(r.certDir, "tls.key"),
 	}, args...)...)
 	cmd.Env = append(os.Environ(), in.env...)
 	r.Process, err = controlplane.StartProcess(context.Background(), cmd, in.Cluster.path("webhook.log"), func(context.Context) bool {
-		return get("/readyz") == "ok" && get("/livez") == "ok" && allSynced(get("/metrics"))
+		return get("/readyz") == "ok" && get("/livez") == "ok" && synced(get("/metrics"))
 	})
 	fixture.Must(t, err)
 	t.Cleanup(r.Kill)
@@ -122,17 +134,16 @@ func (r *Replica) RotateCertificate(t testing.TB, name string) {
 	}
 }
 
-// Route applies the generated webhook configurations under a name, with the URL of a
-// replica in place of the Service, for the requests that meet a CEL condition.
+// Route applies the hooks for a replica under a name, for the requests that meet a CEL condition. The
+// tool finds those of the name ingressdomain.
 func (in *Installation) Route(t testing.TB, name string, to *Replica, condition string) {
-	for _, generated := range in.configurations {
+	for _, generated := range Objects(t, Tool(t, 0, "webhook", "hooks", to.URL, "--config", in.configFile, "--tls-ca-file", filepath.Join(to.certDir, "..data", "tls-ca.crt"))) {
 		// Here, both kinds have the fields of the validating one.
 		var configuration registrationv1.ValidatingWebhookConfiguration
 		fixture.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(generated.Object, &configuration, true))
 		configuration.Name = name
 		for i := range configuration.Webhooks {
 			hook := &configuration.Webhooks[i]
-			hook.ClientConfig.URL, hook.ClientConfig.Service = new(to.URL+*hook.ClientConfig.Service.Path), nil
 			if condition != "true" {
 				hook.MatchConditions = append(hook.MatchConditions, registrationv1.MatchCondition{Name: "route", Expression: condition})
 			}

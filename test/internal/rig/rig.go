@@ -40,7 +40,7 @@ func New(t testing.TB, c *cluster.Cluster, configuration string) *Rig {
 
 	in := cluster.InstallWebhook(t, r.Hooked, configuration)
 	crds.Install(t, r.Hooked, crds.GatewayAPI(t, "standard", "httproutes")...)
-	in.Route(t, "only", in.StartReplica(t, "--kubeconfig="+r.linkedKubeconfig(t)), "true")
+	in.Route(t, "ingressdomain", in.StartReplica(t, "--kubeconfig="+r.linkedKubeconfig(t)), "true")
 	r.InTree = r.behindLink(t).Start(t, r.inTreeArgs...).Synced(t)
 	r.Hooked.Enforcing(t, metav1.NamespaceDefault)
 	return r

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -141,11 +142,11 @@ func TestCheckOfOtherKinds(t *testing.T) {
 	}
 }
 
-func TestManifestsFollowTheKinds(t *testing.T) {
-	for enforcement, want := range map[string][3]bool{"Deny": {true, true, false}, "Warn": {true, false, true}, "Ignore": {}} {
-		out := run("", "manifests", "--image=example.test/i:1", "--other-kinds", enforcement).expect(t, 0).stdout
-		if got := [3]bool{strings.Contains(out, `resources: ["httproutes"]`), strings.Contains(out, "/validate-other-kinds"), strings.Contains(out, "/warn-other-kinds")}; got != want {
-			t.Errorf("%s: the role, the hook that refuses and the one that warns are %v, want %v", enforcement, got, want)
+func TestHooksFollowTheKinds(t *testing.T) {
+	for enforcement, want := range map[string][2]bool{"Deny": {true, false}, "Warn": {false, true}, "Ignore": {}} {
+		out := run("", "webhook", "hooks", "https://hooks.test", "--config", file(t, "config.yaml", "otherKinds: "+enforcement)).expect(t, 0).stdout
+		if got := [2]bool{strings.Contains(out, "https://hooks.test/validate-other-kinds"), strings.Contains(out, "/warn-other-kinds")}; got != want {
+			t.Errorf("%s: the hook that refuses and the one that warns are %v, want %v", enforcement, got, want)
 		}
 	}
 }
@@ -161,7 +162,7 @@ func TestOtherKindsInFiles(t *testing.T) {
 	run(input, "check", "-", "--other-kinds=Warn").expect(t, 0, "1 Service checked, 0 in violation, 1 with warnings")
 	run(input, "check", "-", own, "--other-kinds=Deny").expect(t, 1, "-:3: error: Site a/web: spec.name: WildcardUnlisted", "1 Service, 1 Site checked, 2 in violation")
 	run(object(fixture.Service, "type: 1", fixture.DNSKey, "a.test"), "check", "-", "--other-kinds=Deny").expect(t, 2, "spec.type")
-	run("", "manifests", "--image=example.test/i:1", own).expect(t, 0, `resources: ["sites"]`, "- sites/status")
+	run("", "webhook", "hooks", "https://hooks.test", own).expect(t, 0, "- sites\n", "- sites/status")
 
 	t.Setenv("KUBECONFIG", file(t, "empty", ""))
 	listed := run("", "kinds", own).expect(t, 0, "no cluster was asked").stdout
@@ -283,20 +284,16 @@ func TestImport(t *testing.T) {
 	}
 }
 
-func TestManifests(t *testing.T) {
-	image := "--image=example.test/i:1"
-	run("", "manifests", image, "-n", "true", "--enforcement=Warn").expect(t, 0, "    enforcement: Warn\n", `namespace: "true"`, "inject-ca-from: true/ingressdomain")
-	run("", "manifests").expect(t, 2, "image")
-	run("", "manifests", image, "-n", "kube-system").expect(t, 2, "namespace of its own")
-	run("", "manifests", image, "--tls-secret=s").expect(t, 2, "ca-file")
-	run("", "manifests", image, "--tls-secret=s", "--ca-file", file(t, "ca", "text")).expect(t, 2, "the CA: ")
-
+func TestHooksHaveNoKey(t *testing.T) {
+	hooks := []string{"webhook", "hooks", "https://hooks.test", "--tls-ca-file"}
+	run("", append(hooks, file(t, "ca", "text"))...).expect(t, 2, "certificates")
 	certificate, key, err := cert.GenerateSelfSignedCertKey("ca.test", nil, nil)
 	fixture.Must(t, err)
-	if got := run("", "manifests", image, "--client-ca-file", file(t, "ca", string(certificate)+string(key))).
-		expect(t, 0, "--client-ca-file=", "    -----BEGIN CERTIFICATE"); strings.Contains(got.stdout, "PRIVATE KEY") {
-		t.Error("the manifests hold the CA's key")
-	}
+	run("", append(hooks, file(t, "ca", string(certificate)+string(key)))...).expect(t, 0, "caBundle: "+base64.StdEncoding.EncodeToString(certificate)+"\n")
+}
+
+func TestTheWebhookMustBeToldWhoMayCall(t *testing.T) {
+	run("", "webhook", "--tls-secret=s").expect(t, 2, "--client-ca-file", "--allow-unknown-callers")
 }
 
 func TestAsAKubectlPlugin(t *testing.T) {

@@ -54,7 +54,7 @@ func Run(args []string, in io.Reader, out, errOut io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newCheck(s), newExplain(s), newTree(s), newAudit(s), newSuggest(s), newKinds(s), newImport(s), newManifests(s), newWebhook(s))
+	root.AddCommand(newCheck(s), newExplain(s), newTree(s), newAudit(s), newSuggest(s), newKinds(s), newImport(s), newWebhook(s))
 	root.SetOut(s.out)
 	root.SetErr(errOut)
 	root.SetArgs(args[1:])

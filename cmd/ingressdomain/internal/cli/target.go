@@ -163,14 +163,14 @@ func (t *target) connect(ctx context.Context) (*snapshot.Cluster, *config.Config
 		return nil, nil, err
 	}
 	if t.configFile == "" {
-		cfg, err := cluster.PublishedConfig(ctx)
+		cfg, err := cluster.PublishedConfig(ctx, func(text string) { t.notef("note: %s", text) })
 		if err != nil {
 			return nil, nil, err
 		} else if cfg != nil {
 			overrideKinds(cfg, t.otherKinds)
 			return cluster, cfg, nil
 		}
-		t.notef("note: the plugin has published no configuration in this cluster, so the defaults are assumed")
+		t.notef("note: the plugin has published no configuration in this cluster, or its hooks are gone, so nothing may be enforced and the defaults are assumed")
 	}
 	cfg, err := t.ownConfig()
 	return cluster, cfg, err

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/hooks"
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/live/claims"
@@ -46,14 +47,16 @@ func Connect(config *rest.Config) (*Cluster, error) {
 }
 
 // PublishedConfig returns the configuration that the plugin runs with, or nil if it
-// has published none.
-func (c *Cluster) PublishedConfig(ctx context.Context) (*config.Configuration, error) {
+// has published none. It calls note if it sees that nothing is enforced.
+func (c *Cluster) PublishedConfig(ctx context.Context, note func(string)) (*config.Configuration, error) {
 	// The Helm chart names the namespace in an annotation of the webhook configuration. For any
 	// other install, or a user who may not read that, it is kube-system.
 	home := config.PublishedNamespace
-	hooks, hooksErr := c.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, config.PublishedName, metav1.GetOptions{})
+	validating, hooksErr := c.client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, config.PublishedName, metav1.GetOptions{})
 	if hooksErr == nil {
-		home = cmp.Or(hooks.Annotations[v1alpha1.GroupName+"/home"], home)
+		if home = cmp.Or(validating.Annotations[hooks.HomeAnnotation], home); !hooks.Present(validating) {
+			note("the webhook has not written its hooks, so nothing is enforced")
+		}
 	}
 	where := "ConfigMap " + home + "/" + config.PublishedName
 	published, err := c.client.CoreV1().ConfigMaps(home).Get(ctx, config.PublishedName, metav1.GetOptions{})

@@ -1,9 +1,9 @@
-// Package deploy defines the plugin as a webhook: which requests reach it, and the
-// manifests that install it.
-package deploy
+// Package hooks says which writes the API server sends to the webhook, and tells it so.
+package hooks
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apiserver/pkg/admission"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -23,8 +24,8 @@ import (
 )
 
 const (
-	// verdictTimeout has room for a request that adds many first-come names.
-	verdictTimeout = 25 * time.Second
+	// VerdictTimeout has room for a request that adds many first-come names.
+	VerdictTimeout = 25 * time.Second
 	// adviceTimeout is how long a webhook that hangs can delay a write which it could not refuse.
 	adviceTimeout = 5 * time.Second
 	// warningTimeout is the same for a kind in Warn, whose verdict needs no I/O.
@@ -37,6 +38,16 @@ const (
 		`object.metadata.?annotations.orValue({}) == oldObject.metadata.?annotations.orValue({})`
 	gainsHostlessRule = `object.spec.?rules.orValue([]).exists(rule, !has(rule.host)) && ` +
 		`(oldObject == null || oldObject.spec.?rules.orValue([]).all(rule, has(rule.host)))`
+	// renewal is true of a request that cert-manager itself makes for a Certificate whose issuer is in its own
+	// namespace. Other webhooks get their certificates so. It has only the credentials of that namespace,
+	// and an ACME issuer still needs an Order.
+	renewal = `request.resource.resource == "certificaterequests" && request.resource.?group.orValue("") == "cert-manager.io" && ` +
+		`object.spec.?issuerRef.?kind.orValue("Issuer") == "Issuer" && object.spec.?issuerRef.?group.orValue("cert-manager.io") == "cert-manager.io" && ` +
+		`authorizer.group("cert-manager.io").resource("certificates").subresource("status").check("update").allowed()`
+
+	// ObserverPath is that of the hook for policies and claims.
+	ObserverPath = "/validate-domainpolicies"
+
 	// notOwnCreate saves each new claim a second call of the webhook.
 	notOwnCreate = `request.operation != "CREATE" || request.?options.?fieldManager.orValue("") != "` + install.FieldManager + `"`
 )
@@ -47,25 +58,43 @@ type Plugin interface {
 	admission.ValidationInterface
 }
 
-// coverage is the kinds other than Ingress and DomainGrant that reach the webhook.
-type coverage struct {
-	enforced, warned []*kinds.Kind
-	// namespace is the webhook's own. Writes of those kinds fail open there, or the webhook could
-	// not get its Service and its certificate until it ran.
-	namespace string
+// Configurations returns the hooks of a configuration.
+func Configurations(cfg *config.Configuration, client registrationv1.WebhookClientConfig) (*registrationv1.ValidatingWebhookConfiguration, *registrationv1.MutatingWebhookConfiguration) {
+	all := hooksOf(admission.NewChainHandler(), cfg, otherKinds(cfg, config.KindDeny), otherKinds(cfg, config.KindWarn))
+	validating, mutating := registryOf(all...).Configurations(Name, client)
+	validating.Annotations = map[string]string{HomeAnnotation: cfg.Home()}
+	return validating, mutating
 }
 
-// hooks returns the plugin's webhooks, for Ingresses and for the other kinds.
+// Handler serves the hooks. Each takes any resource, because in a rollout they are those of another
+// configuration, and the plugin admits what it does not know.
+func Handler(plugin Plugin) http.Handler {
+	all := append(hooksOf(plugin, &config.Configuration{}, kinds.All(), kinds.All()), probeHook(""))
+	for i := range all {
+		all[i].Rules = []registrationv1.RuleWithOperations{rule(schema.GroupVersionResource{Group: "*", Version: "*", Resource: "*/*"}, registrationv1.OperationAll)}
+	}
+	return registryOf(all...)
+}
+
+func registryOf(hooks ...webhook.Webhook) *webhook.Registry {
+	// All other kinds stay unstructured.
+	scheme := runtime.NewScheme()
+	scheme.AddKnownTypes(networkingv1.SchemeGroupVersion, &networkingv1.Ingress{})
+	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Service{})
+	registry := webhook.NewRegistry(v1alpha1.GroupName, scheme)
+	for _, hook := range hooks {
+		utilruntime.Must(registry.Register(hook)) // No setting bears on what it checks.
+	}
+	return registry
+}
+
+// hooksOf takes the kinds other than Ingress and DomainGrant, by their enforcement.
 //
 // Each write of an enforced kind reaches exactly one of two validating webhooks. One that
 // could be refused fails closed. One that is certain to be admitted fails open, so it
 // works while the webhook is down, and gets its warnings and claims while it is up.
 // Under enforcement: Warn, every write is of the second kind.
-func hooks(plugin Plugin, cfg *config.Configuration, others coverage) (*webhook.Registry, error) {
-	// All other kinds stay unstructured.
-	scheme := runtime.NewScheme()
-	scheme.AddKnownTypes(networkingv1.SchemeGroupVersion, &networkingv1.Ingress{})
-	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Service{})
+func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds.Kind) []webhook.Webhook {
 	// These are CEL: whether a write is certain to be admitted, and whether its namespace is exempt.
 	certain, exempt := unchanged, "false"
 	if cfg.Enforcement == v1alpha1.EnforcementWarn {
@@ -77,6 +106,7 @@ func hooks(plugin Plugin, cfg *config.Configuration, others coverage) (*webhook.
 	ingresses := writesOf(kinds.Ingress())
 	validating := []admission.ValidationInterface{plugin}
 	all := []webhook.Webhook{{
+		Path:          "/mutate-ingresses",
 		Mutating:      []admission.MutationInterface{plugin},
 		Rules:         ingresses[:1],
 		FailurePolicy: registrationv1.Fail,
@@ -87,7 +117,7 @@ func hooks(plugin Plugin, cfg *config.Configuration, others coverage) (*webhook.
 	}}
 	pair := func(subject, certain string, judged ...*kinds.Kind) {
 		all = append(all, webhook.Webhook{
-			Path: "/validate-" + subject, Validating: validating, Rules: writesOf(judged...), FailurePolicy: registrationv1.Fail, Timeout: verdictTimeout,
+			Path: "/validate-" + subject, Validating: validating, Rules: writesOf(judged...), FailurePolicy: registrationv1.Fail, Timeout: VerdictTimeout,
 			MatchConditions: append(mayHaveUses(cfg, judged), registrationv1.MatchCondition{Name: "could-be-refused", Expression: "!(" + certain + ")"}),
 		}, webhook.Webhook{
 			Path: "/advise-" + subject, Validating: validating, Rules: writesOf(judged...), FailurePolicy: registrationv1.Ignore, Timeout: adviceTimeout,
@@ -96,17 +126,17 @@ func hooks(plugin Plugin, cfg *config.Configuration, others coverage) (*webhook.
 	}
 	pair("ingresses", certain, kinds.Ingress())
 	pair("domaingrants", certain, kinds.Grant())
-	if len(others.enforced) > 0 {
-		pair("other-kinds", fmt.Sprintf("request.?namespace.orValue(%[1]q) == %[1]q || %s", others.namespace, certain), others.enforced...)
+	if len(enforced) > 0 {
+		pair("other-kinds", certain+" || "+renewal, enforced...)
 	}
-	if len(others.warned) > 0 {
+	if len(warned) > 0 {
 		all = append(all, webhook.Webhook{
-			Path: "/warn-other-kinds", Validating: validating, Rules: writesOf(others.warned...), FailurePolicy: registrationv1.Ignore, Timeout: warningTimeout,
-			MatchConditions: mayHaveUses(cfg, others.warned),
+			Path: "/warn-other-kinds", Validating: validating, Rules: writesOf(warned...), FailurePolicy: registrationv1.Ignore, Timeout: warningTimeout,
+			MatchConditions: mayHaveUses(cfg, warned),
 		})
 	}
 	all = append(all, webhook.Webhook{
-		Path:       "/validate-domainpolicies",
+		Path:       ObserverPath,
 		Validating: validating,
 		Rules: []registrationv1.RuleWithOperations{
 			rule(v1alpha1.DomainPolicies, registrationv1.Create, registrationv1.Update, registrationv1.Delete), rule(v1alpha1.HostClaims, registrationv1.Create),
@@ -116,13 +146,7 @@ func hooks(plugin Plugin, cfg *config.Configuration, others coverage) (*webhook.
 		Timeout:         adviceTimeout,
 	})
 
-	registry := webhook.NewRegistry(v1alpha1.GroupName, scheme)
-	for _, hook := range all {
-		if err := registry.Register(hook); err != nil {
-			return nil, err
-		}
-	}
-	return registry, nil
+	return all
 }
 
 // mayHaveUses keeps from the webhook what the plugin would skip, such as nearly every Service.
@@ -174,6 +198,9 @@ func writesOf(judged ...*kinds.Kind) []registrationv1.RuleWithOperations {
 			resource.Resource += "/status"
 			rules = append(rules, rule(resource, registrationv1.Update))
 		}
+	}
+	for i := range rules { // A described kind may have no namespace, and so no tenant.
+		rules[i].Scope = new(registrationv1.NamespacedScope)
 	}
 	return rules
 }
