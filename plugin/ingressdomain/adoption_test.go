@@ -117,7 +117,10 @@ func TestAdoptionWaitsForTheHooks(t *testing.T) {
 		if time.Sleep(time.Minute); len(h.adopted()) > 0 || ready() != "InForce" {
 			t.Errorf("it has adopted %v, and the policy is %s", h.adopted(), ready())
 		}
-		h.write(fixture.Route("b", "copy")).expect(t, admitted)
+		copied := h.attributes(routes, admission.Create, nil, fixture.Route("b", "copy"))
+		fixture.Must(t, h.plugin.Validate(source.WithOpenHook(t.Context()), copied, admission.NewObjectInterfacesFromScheme(runtime.NewScheme())))
+		h.write(fixture.Route("b", "copy")).expect(t, "503") // A hook that fails closed did enforce them.
+		h.write(fixture.Route("b", "hijack", "a.test")).expect(t, "HostNotOwned")
 		h.create("b", fixture.Hosts("")).expect(t, "CatchAllForbidden")
 
 		hooks.Set(true, true)

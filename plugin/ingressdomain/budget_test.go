@@ -15,7 +15,7 @@ import (
 
 // heavy weighs about 200 KB.
 func heavy(i int) fixture.Part {
-	names := make([]string, 1000)
+	names := make([]string, 550)
 	for j := range names {
 		names[j] = fmt.Sprintf("%d-%d.a.test", i, j)
 	}
@@ -35,8 +35,17 @@ func TestANamespaceIsRefusedPastItsBudget(t *testing.T) {
 	h.create("a", heavy(5)).expect(t, "NamespaceTooLarge")
 	h.create("a", fixture.Hosts("small.a.test")).expect(t, admitted)
 	h.create("b", fixture.Hosts("free.test")).expect(t, admitted)
-	// What replaces as much as it adds still fits.
-	h.update(fixture.Ingress("a", "i0", heavy(0)), fixture.Hosts("small.a.test")).expect(t, admitted)
+	stored := fixture.Ingress("a", "i0", heavy(0))
+	h.update(stored).expect(t, admitted)
+	h.update(stored, fixture.Hosts("small.a.test")).expect(t, admitted)
+	h.update(stored, fixture.TLS(slices.Repeat([]string{"0-0.a.test"}, 2000)...)).expect(t, "NamespaceTooLarge")
+}
+
+func TestAnObjectThatIsNotKeptCanStillBeUpdated(t *testing.T) {
+	h := started(t, "namespaceBudget: 1Mi", heavies(8)...)
+	for i := range 8 {
+		h.update(fixture.Ingress("a", fmt.Sprint("i", i), heavy(i))).expect(t, admitted)
+	}
 }
 
 func TestWhatGetsPastTheBudgetIsNotKept(t *testing.T) {
@@ -49,7 +58,7 @@ func TestWhatGetsPastTheBudgetIsNotKept(t *testing.T) {
 			stubs++
 		}
 	}
-	if stubs != 14 || uses != 6*1000+14+1 {
+	if stubs != 14 || uses != 6*550+14+1 {
 		t.Errorf("it keeps %d uses, and %d stubs", uses, stubs)
 	}
 }

@@ -56,7 +56,7 @@ func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o adm
 		d.observe(ctx, a, p)
 		return nil
 	}
-	if d.reader.Skips(kind.Kind, a.GetObject()) || !kind.canTake(a) || d.adoption.Postpones(kind.Kind) {
+	if d.reader.Skips(kind.Kind, a.GetObject()) || !kind.canTake(a) || d.adoption.Postpones(ctx, kind.Kind) {
 		return nil
 	}
 	began := time.Now()

@@ -31,9 +31,9 @@ subjects:
 {{- end }}
 {{- end }}
 
-{{- /* It changes with all that the hooks follow from, and so replaces the pods. */}}
+{{- /* It changes with all that bears on the pods or on reaching them, and so replaces them and has them checked. */}}
 {{- define "ingressdomain.revision" -}}
-{{- list (include "ingressdomain.configuration" .) (include "ingressdomain.image" .) (empty .Values.clientCA) (omit .Values.certificate "rotateEvery") | toJson | sha256sum | trunc 16 }}
+{{- list .Chart.Version .Chart.AppVersion (omit .Values "replicas" "serviceMonitor" "alerts" "dashboard" "global") | toJson | sha256sum | trunc 16 }}
 {{- end }}
 
 {{- define "ingressdomain.image" -}}
@@ -69,7 +69,7 @@ securityContext:
 
 {{- /*
 The resources that the webhook may read, as a JSON list. The pods that an upgrade replaces must keep their
-rights, so it has the ignored kinds too, and those that the installed configuration describes.
+rights, so it has the ignored kinds too, and those of the installed hooks.
 */}}
 {{- define "ingressdomain.resources" -}}
 {{- $all := list }}
@@ -77,7 +77,9 @@ rights, so it has the ignored kinds too, and those that the installed configurat
 {{- range .Values.configuration.kinds }}
   {{- if not (or .kind (has .resource $all)) }}{{ fail (printf "configuration.kinds: %q is not built in, so it needs a kind" .resource) }}{{ end }}
 {{- end }}
-{{- $installed := dig "data" "config.yaml" "" (lookup "v1" "ConfigMap" .Release.Namespace "ingressdomain-config") | fromYaml }}
-{{- range concat (.Values.configuration.kinds | default list) ($installed.kinds | default list) }}{{ $all = append $all .resource }}{{ end }}
-{{- uniq $all | toJson }}
+{{- range .Values.configuration.kinds }}{{ $all = append $all .resource }}{{ end }}
+{{- range (lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "ingressdomain").webhooks }}
+  {{- range .rules }}{{ $all = append $all (printf "%s.%s" (first .resources | trimSuffix "/status") (first .apiGroups) | trimSuffix ".") }}{{ end }}
+{{- end }}
+{{- without (uniq $all) "domainpolicies.ingressdomain.dev" "hostclaims.ingressdomain.dev" | toJson }}
 {{- end }}

@@ -4,7 +4,8 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: ingressdomain-config
+  # A pod must never read the settings of another revision.
+  name: ingressdomain-config-{{ include "ingressdomain.revision" . }}
   namespace: {{ quote .Release.Namespace }}
 data:
   config.yaml: |
@@ -99,7 +100,7 @@ spec:
             {{- end }}
       volumes:
         - name: config
-          configMap: {name: ingressdomain-config}
+          configMap: {name: ingressdomain-config-{{ include "ingressdomain.revision" . }}}
         {{- if not $self }}
         - name: tls
           secret: {secretName: {{ include "ingressdomain.secret" . | quote }}}

@@ -3,6 +3,7 @@ package inventory
 import (
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 )
 
@@ -29,17 +30,21 @@ func (x *Inventory) SetWithin(object *kinds.Object, budget int64) (*kinds.Object
 	return object, x.swap(object)
 }
 
-// WouldPass reports whether an object of some weight would add to what its namespace has, and bring
-// that past a budget.
-func (x *Inventory) WouldPass(kind *kinds.Kind, name types.NamespacedName, weight, budget int64) bool {
+// WouldPass reports whether a write would add to what its namespace has, and bring that past a budget.
+// Repeats add to it and widen nothing.
+func (x *Inventory) WouldPass(kind *kinds.Kind, name types.NamespacedName, written *kinds.Footprint, budget int64) bool {
+	weight := written.Weight()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	total := x.weights[name.Namespace] + weight
 	if total <= budget {
 		return false
 	}
-	old := weightOf(x.objects[kind][name].object)
-	return weight > old && total-old > budget
+	old := x.objects[kind][name].object
+	if !written.Widens && (old == nil || old.Uses[0].Kind == hosts.Surplus) { // What it weighed is not known.
+		return false
+	}
+	return weight > weightOf(old) && total-weightOf(old) > budget
 }
 
 func (x *Inventory) weigh(namespace string, added int64) {

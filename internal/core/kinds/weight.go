@@ -8,10 +8,10 @@ import (
 )
 
 // These are about the bytes that a server keeps for each part of an object, besides its text. A
-// use's include its place in the inventory's indexes.
+// use's include its place in the inventory's indexes, in the sweeper's queue and in a pass of the controller.
 const (
 	objectWeight = 320
-	useWeight    = 160
+	useWeight    = 320
 	scopeWeight  = 160
 	partWeight   = 64
 )

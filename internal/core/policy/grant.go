@@ -52,9 +52,9 @@ func CompileGrant(spec *v1alpha1.DomainGrantSpec, path *field.Path) (*Grant, fie
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	// The controller keeps a copy of the audience, and each item of a list has a header.
+	// Each item of a list has a header, and the controller has an index of the namespaces.
 	audience, _ := json.Marshal(v1alpha1.DomainGrantSpec{Namespaces: spec.Namespaces, NamespaceSelector: spec.NamespaceSelector}) // API types always encode.
-	weight := 2*len(audience) + 48*bytes.Count(audience, []byte(","))
+	weight := len(audience) + 48*bytes.Count(audience, []byte(","))
 	return &Grant{compileAudience(spec.Namespaces, spec.NamespaceSelector), compilePrefixes(spec.Paths), spec.HandOver, weight}, nil
 }
 

@@ -58,12 +58,12 @@ func (e *Evaluator) Terms(req *Request) Terms {
 // Evaluate gives the verdict on a request. It leaves out the uses that exemptions cover, for
 // which see Verdict.ExemptPart.
 func (e *Evaluator) Evaluate(req *Request) Verdict {
-	v := Verdict{Terms: e.Terms(req)}
 	if e.isSurplus(req) {
 		surplus := *req
 		surplus.Footprint = kinds.Footprint{Uses: []hosts.Use{kinds.SurplusUse()}, Widens: true}
 		req = &surplus
 	}
+	v := Verdict{Terms: e.Terms(req)}
 	if len(req.Exemptions) > 0 && v.Refuses {
 		req, v.exemptPart = req.divide()
 	}
@@ -71,7 +71,7 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 		return v
 	}
 	// This is read first, so that an adoption which is over has its policies in the index.
-	v.hasUses, v.adopting = true, v.Refuses && e.state.Adopting != nil && e.state.Adopting()
+	v.hasUses, v.adopting = true, v.Refuses && e.state.Adopting != nil && e.state.Adopting(req.Kind)
 	namespace, known := e.namespaceOf(req)
 
 	enforced := e.examine(e.index.Enforced(), namespace, req.Kind, &req.Footprint)
@@ -99,7 +99,7 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 // isSurplus reports whether a write would bring its namespace past its budget. Nothing else of it is then judged.
 func (e *Evaluator) isSurplus(req *Request) bool {
 	name := types.NamespacedName{Namespace: req.Namespace, Name: req.Name}
-	return req.Widens && !req.stored && e.state.Objects.WouldPass(req.Kind, name, req.Weight(), e.config.BudgetOf(req.Namespace))
+	return !req.stored && e.state.Objects.WouldPass(req.Kind, name, &req.Footprint, e.config.BudgetOf(req.Namespace))
 }
 
 // Audit judges a stored object as if it were created now, except that it adds no name,

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ingressdomain/admission/internal/core/inventory"
+	"github.com/ingressdomain/admission/internal/core/kinds"
 )
 
 // State is what is known of a cluster besides its policies. The plugin makes it of its caches,
@@ -14,8 +15,8 @@ type State struct {
 	Namespaces Namespaces
 	Claims     Claims
 	Objects    *inventory.Inventory
-	// Adopting, if set, reports whether some enforced kind has yet to be adopted.
-	Adopting func() bool
+	// Adopting, if set, reports whether an adoption may yet change the verdicts on a kind.
+	Adopting func(*kinds.Kind) bool
 }
 
 // Namespaces are those of a cluster.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 // repair is what the caches say that a name needs.
@@ -102,6 +104,8 @@ func (k *Keeper) release(ctx context.Context, namespace string, expired []*Claim
 	rules, err := (&vacancies{keeper: k}).rulesWithin(ctx, namespace)
 	for _, claim := range expired {
 		switch {
+		case errors.Is(err, source.ErrPastBudget): // Only the tenant can end that, and each look takes a long list.
+			k.queue.AddAfter(claim.Host, time.Hour)
 		case err != nil:
 			result.fail(claim.Host, "releasing", err)
 		case rules.InUse(namespace, claim.Host): // The cache has missed a use.

@@ -64,19 +64,18 @@ type Adoption struct {
 // NewAdoption returns one that is under way.
 func NewAdoption(hooks *source.Hooks) *Adoption { return &Adoption{began: time.Now(), hooks: hooks} }
 
-// UnderWay reports whether this process has yet to see every enforced kind adopted, with the policies in its cache.
-// An adoption does not begin before a webhook has its hooks.
-func (a *Adoption) UnderWay() bool { return !a.done.Load() && len(a.postponed()) == 0 }
+// UnderWay reports whether this process has yet to see every enforced kind adopted, with the policies in its
+// cache. Until a webhook has its hooks, no adoption can begin, and the kinds that need none do not wait.
+func (a *Adoption) UnderWay(kind *kinds.Kind) bool {
+	pending := a.pending.Load()
+	return !a.done.Load() && (pending == nil || len(*pending) == 0 || a.hooks.Current() || slices.Contains(*pending, kind))
+}
 
-// Postpones reports whether the enforcement of a kind has yet to begin, since its adoption cannot. Its
-// writes come only by the hooks of an earlier configuration, which did not enforce it.
-func (a *Adoption) Postpones(kind *kinds.Kind) bool { return slices.Contains(a.postponed(), kind) }
-
-func (a *Adoption) postponed() []*kinds.Kind {
-	if pending := a.pending.Load(); !a.done.Load() && pending != nil && !a.hooks.Current() {
-		return *pending
-	}
-	return nil
+// Postpones reports whether a write is of a kind whose enforcement has yet to begin. It has come by the hook
+// of an earlier configuration, which did not enforce the kind.
+func (a *Adoption) Postpones(ctx context.Context, kind *kinds.Kind) bool {
+	pending := a.pending.Load()
+	return !a.done.Load() && pending != nil && !a.hooks.Current() && slices.Contains(*pending, kind) && source.ByOpenHook(ctx)
 }
 
 // Loaded returns nil once it is known what is left to adopt.
@@ -90,7 +89,7 @@ func (a *Adoption) Loaded() error {
 // Err returns nil once it has. Why it takes long goes only to the log, since that can name another namespace.
 func (a *Adoption) Err() error {
 	cause := feed.ErrNotSynced
-	if !a.UnderWay() {
+	if a.done.Load() {
 		return nil
 	} else if min(time.Since(a.began), a.hooks.CurrentFor()) < feed.StartPeriod {
 		cause = feed.ErrStarting

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -34,11 +35,10 @@ type ledgers struct {
 	surprises atomic.Uint64
 }
 
-// grantSpec has what the inventory lacks of a grant that is invalid.
+// grantSpec has what the inventory lacks of a grant. It is small, since no budget bounds the ledger.
 type grantSpec struct {
-	hosts      int
-	namespaces []string
-	selector   *v1alpha1.NamespaceSelector
+	hosts  int
+	owners string
 }
 
 // status is for one object, and not for a later one of its name. Its conditions have no times.
@@ -57,7 +57,7 @@ func newLedgers(client dynamic.Interface, raw rest.Interface, policies *source.P
 		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, sumOf: sumOfStatus, write: writeStatus,
 		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainGrants}, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
 			spec := part[v1alpha1.DomainGrantSpec](object, "spec")
-			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), spec.Namespaces, spec.NamespaceSelector}
+			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), strings.Clone(sumUp(spec.Namespaces, spec.NamespaceSelector))}
 		}),
 	}, &l.surprises)
 	l.reports = newLedger(resource[struct{}, v1alpha1.DomainReportStatus]{

@@ -33,7 +33,7 @@ func (f *findings) policyStatuses(policies map[key]*subject[*source.StoredPolicy
 			case f.Config.Enforcement == v1alpha1.EnforcementWarn:
 				ready.Reason, ready.Message = "OnlyWarns", "The plugin has enforcement: Warn, so what it would refuse gets a warning."
 			}
-			if !yield(name, f.status(p.version, ready, len(p.spec.Spec.Hosts), p.spec.Spec.Namespaces, p.spec.Spec.NamespaceSelector, f.policies[policy.Ref{Name: name.Name}].tally())) {
+			if !yield(name, f.status(p.version, ready, len(p.spec.Spec.Hosts), p.spec.Spec.Namespaces, sumUp(p.spec.Spec.Namespaces, p.spec.Spec.NamespaceSelector), f.policies[policy.Ref{Name: name.Name}].tally())) {
 				return
 			}
 		}
@@ -52,21 +52,25 @@ func (f *findings) grantStatuses(grants map[key]*subject[grantSpec]) iter.Seq2[k
 				first := redacted(found.violations[0])
 				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: string(first.Reason), Message: first.String()}
 			}
-			if !yield(name, f.status(g.version, ready, g.spec.hosts, g.spec.namespaces, g.spec.selector, f.tallyOf(found))) {
+			var listed []string
+			if found.Grant != nil {
+				listed, _ = found.Grant.Namespaces()
+			}
+			if !yield(name, f.status(g.version, ready, g.spec.hosts, listed, g.spec.owners, f.tallyOf(found))) {
 				return
 			}
 		}
 	}
 }
 
-func (f *findings) status(of source.Version, ready metav1.Condition, hosts int, owners []string, selector *v1alpha1.NamespaceSelector, used tally) *status {
+func (f *findings) status(of source.Version, ready metav1.Condition, hosts int, listed []string, owners string, used tally) *status {
 	stalled := ready.Status == metav1.ConditionFalse
 	if !stalled && !f.Health.Hooks.Present() {
 		ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "NotEnforced", Message: "The webhook has no hooks, so no write is judged."}
 	}
 	ready.Type, ready.Message = v1alpha1.ConditionReady, shorten(ready.Message, maxMessage)
 	s := &status{uid: of.UID, Status: v1alpha1.Status{
-		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: sumUp(owners, selector), Conditions: []metav1.Condition{ready, f.ownersExist(owners)},
+		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: owners, Conditions: []metav1.Condition{ready, f.ownersExist(listed)},
 	}}
 	if stalled {
 		s.Conditions = append(s.Conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})

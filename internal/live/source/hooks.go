@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"math"
 	"sync/atomic"
 	"time"
@@ -54,3 +55,13 @@ func (h *Hooks) CurrentFor() time.Duration {
 
 // Settled reports whether every API server goes by the current hooks.
 func (h *Hooks) Settled() bool { return h.CurrentFor() > hooksSettle }
+
+type openHookKey struct{}
+
+// WithOpenHook returns the context of a write that has come by a hook which fails open.
+func WithOpenHook(ctx context.Context) context.Context {
+	return context.WithValue(ctx, openHookKey{}, true)
+}
+
+// ByOpenHook reports whether a context is such a one.
+func ByOpenHook(ctx context.Context) bool { return ctx.Value(openHookKey{}) != nil }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -153,6 +154,9 @@ func (o *Objects) of(kind *kinds.Kind) resource {
 	return o.all[slices.IndexFunc(o.all, func(r watched) bool { return r.kind == kind })].resource
 }
 
+// ErrPastBudget says that a namespace has more than a server will keep.
+var ErrPastBudget = errors.New("its objects are past namespaceBudget")
+
 // In returns the objects of a namespace that have uses, by consistent reads.
 func (o *Objects) In(ctx context.Context, namespace string) ([]*kinds.Object, error) {
 	var all []*kinds.Object
@@ -165,7 +169,7 @@ func (o *Objects) In(ctx context.Context, namespace string) ([]*kinds.Object, er
 		}); err != nil {
 			return nil, fmt.Errorf("listing the %s of %s: %w", r.kind, namespace, err)
 		} else if room < 0 {
-			return nil, fmt.Errorf("the objects of %s are past its namespaceBudget", namespace)
+			return nil, fmt.Errorf("%s: %w", namespace, ErrPastBudget)
 		}
 	}
 	return all, nil

@@ -2,6 +2,7 @@
 package hooks
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -20,6 +21,7 @@ import (
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/live/install"
+	"github.com/ingressdomain/admission/internal/live/source"
 	"github.com/ingressdomain/admission/webhook"
 )
 
@@ -45,9 +47,6 @@ const (
 		`object.spec.?issuerRef.?kind.orValue("Issuer") == "Issuer" && object.spec.?issuerRef.?group.orValue("cert-manager.io") == "cert-manager.io" && ` +
 		`authorizer.group("cert-manager.io").resource("certificates").subresource("status").check("update").allowed()`
 
-	// ObserverPath is that of the hook for policies and claims.
-	ObserverPath = "/validate-domainpolicies"
-
 	// notOwnCreate saves each new claim a second call of the webhook.
 	notOwnCreate = `request.operation != "CREATE" || request.?options.?fieldManager.orValue("") != "` + install.FieldManager + `"`
 )
@@ -72,8 +71,18 @@ func Handler(plugin Plugin) http.Handler {
 	all := append(hooksOf(plugin, &config.Configuration{}, kinds.All(), kinds.All()), probeHook(""))
 	for i := range all {
 		all[i].Rules = []registrationv1.RuleWithOperations{rule(schema.GroupVersionResource{Group: "*", Version: "*", Resource: "*/*"}, registrationv1.OperationAll)}
+		if all[i].FailurePolicy == registrationv1.Ignore {
+			all[i].Validating = []admission.ValidationInterface{failingOpen{plugin}}
+		}
 	}
 	return registryOf(all...)
+}
+
+// failingOpen tells the plugin that a write has come by such a hook.
+type failingOpen struct{ Plugin }
+
+func (p failingOpen) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	return p.Plugin.Validate(source.WithOpenHook(ctx), a, o)
 }
 
 func registryOf(hooks ...webhook.Webhook) *webhook.Registry {
@@ -136,7 +145,7 @@ func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds
 		})
 	}
 	all = append(all, webhook.Webhook{
-		Path:       ObserverPath,
+		Path:       "/validate-domainpolicies",
 		Validating: validating,
 		Rules: []registrationv1.RuleWithOperations{
 			rule(v1alpha1.DomainPolicies, registrationv1.Create, registrationv1.Update, registrationv1.Delete), rule(v1alpha1.HostClaims, registrationv1.Create),

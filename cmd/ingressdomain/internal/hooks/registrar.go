@@ -26,6 +26,9 @@ import (
 	"github.com/ingressdomain/admission/internal/live/source"
 )
 
+// LoadTimeout is how long a replica stays unready for a cache that only some verdicts need.
+const LoadTimeout = time.Minute
+
 const (
 	// minPause keeps two replicas that disagree from writing without rest.
 	minPause   = 250 * time.Millisecond
@@ -76,8 +79,8 @@ type Registrar struct {
 	previous bool
 
 	// settled is the fingerprint of a state that needs nothing more.
-	settled    string
-	quietUntil time.Time
+	settled           string
+	began, quietUntil time.Time
 	// unrouted is when the APIService was last taken back, and routeFault why.
 	unrouted   time.Time
 	routeFault error
@@ -90,6 +93,7 @@ func (r *Registrar) Start(ctx context.Context) <-chan struct{} {
 	if r.Revision != "" {
 		go r.watch(ctx, changed)
 	}
+	r.began = time.Now()
 	r.report(ctx, nil)
 	go func() {
 		start := sync.OnceFunc(func() { close(started) })
@@ -200,7 +204,7 @@ func (r *Registrar) register(ctx context.Context, s *stored, bundle []byte) erro
 	}
 	// Hooks that were wiped in mid-rollout cannot wait for its end.
 	if mayWrite := alone || s.api != nil && !s.hasHooks(); !mayWrite || r.Loaded() != nil {
-		return cmp.Or(r.trust(ctx, s, bundle), errNotYet)
+		return cmp.Or(r.trust(ctx, s, bundle), r.overdue())
 	}
 	if !r.Direct {
 		if err := r.route(ctx, s, bundle); err != nil {
@@ -221,6 +225,14 @@ func (r *Registrar) register(ctx context.Context, s *stored, bundle []byte) erro
 		return err
 	}
 	return r.retire(ctx, s)
+}
+
+// overdue returns why a replica is not ready, once it has had the time to be.
+func (r *Registrar) overdue() error {
+	if err := r.Loaded(); err != nil && time.Since(r.began) > LoadTimeout {
+		return fmt.Errorf("a pod does not become ready: %w", err)
+	}
+	return errNotYet
 }
 
 // retire deletes what earlier hooks needed, once no API server goes by those.

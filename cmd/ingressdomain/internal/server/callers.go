@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/authentication/request/headerrequest"
 	"k8s.io/apiserver/pkg/authentication/request/x509"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/hooks"
 )
 
@@ -22,7 +24,8 @@ import (
 // which it names its client.
 type frontProxy struct {
 	authenticator.Request
-	ca dynamiccertificates.CAContentProvider
+	ca      dynamiccertificates.CAContentProvider
+	headers headerrequest.RequestHeaderAuthRequestProvider
 }
 
 func newFrontProxy(ctx context.Context, client kubernetes.Interface) (*frontProxy, error) {
@@ -36,13 +39,13 @@ func newFrontProxy(ctx context.Context, client kubernetes.Interface) (*frontProx
 	go headers.Run(ctx, 1) // The HTTPS server runs the other.
 	type list = headerrequest.StringSliceProviderFunc
 	return &frontProxy{headerrequest.NewDynamicVerifyOptionsSecure(ca.VerifyOptions, list(headers.AllowedClientNames),
-		list(headers.UsernameHeaders), list(headers.UIDHeaders), list(headers.GroupHeaders), list(headers.ExtraHeaderPrefixes)), ca}, nil
+		list(headers.UsernameHeaders), list(headers.UIDHeaders), list(headers.GroupHeaders), list(headers.ExtraHeaderPrefixes)), ca, headers}, nil
 }
 
 // loaded returns an error while no caller could be known.
 func (p *frontProxy) loaded() error {
-	if len(p.ca.CurrentCABundleContent()) == 0 {
-		return errors.New("the CA of the API server's front proxy is not known")
+	if len(p.ca.CurrentCABundleContent()) == 0 || len(p.headers.UsernameHeaders()) == 0 {
+		return errors.New("the API server's front proxy is not known, and if the cluster has no aggregation layer, the webhook needs clientCA")
 	}
 	return nil
 }
@@ -63,22 +66,30 @@ func (p *frontProxy) serve(mux *http.ServeMux, reviews http.Handler) {
 	})))
 }
 
-// directCallers says who may send a review to a hook's own path. ca is nil if there is no client CA.
-func (s *Server) directCallers(ca dynamiccertificates.CAContentProvider, registrar *hooks.Registrar) func(*http.Request) bool {
+// direct answers at the hooks' own paths. ca is nil if there is no client CA.
+func (s *Server) direct(plugin hooks.Plugin, ca dynamiccertificates.CAContentProvider, registrar *hooks.Registrar) http.Handler {
 	switch {
 	case ca != nil:
 		byCertificate := x509.NewDynamic(ca.VerifyOptions, x509.CommonNameUserConversion)
-		return func(req *http.Request) bool {
+		return only(hooks.Handler(plugin), func(req *http.Request) bool {
 			_, known, _ := byCertificate.AuthenticateRequest(req)
 			return known
-		}
+		})
 	case s.AllowUnknownCallers:
-		return func(*http.Request) bool { return true }
-	default:
-		// Hooks that an upgrade has yet to replace must go on working. They can do without the
-		// one that fails open and can move a claim.
-		return func(req *http.Request) bool { return registrar.CalledDirectly() && req.URL.Path != hooks.ObserverPath }
+		return hooks.Handler(plugin)
+	default: // Hooks that an upgrade has yet to replace must go on working.
+		return only(hooks.Handler(judgeOnly{plugin}), func(*http.Request) bool { return registrar.CalledDirectly() })
 	}
+}
+
+// judgeOnly does not see the writes of claims and policies, which are never refused. A forged one could move a claim.
+type judgeOnly struct{ hooks.Plugin }
+
+func (p judgeOnly) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	if resource := a.GetResource().GroupResource(); resource == v1alpha1.HostClaims.GroupResource() || resource == v1alpha1.DomainPolicies.GroupResource() {
+		return nil
+	}
+	return p.Plugin.Validate(ctx, a, o)
 }
 
 func only(next http.Handler, allowed func(*http.Request) bool) http.Handler {

@@ -33,12 +33,8 @@ import (
 	"github.com/ingressdomain/admission/plugin/ingressdomain"
 )
 
-const (
-	// loadTimeout is how long a replica stays unready for a cache that only some verdicts need.
-	loadTimeout = time.Minute
-	// stopTimeout has room to give up the leases.
-	stopTimeout = 5 * time.Second
-)
+// stopTimeout has room to give up the leases.
+const stopTimeout = 5 * time.Second
 
 // Server is the settings of a webhook.
 type Server struct {
@@ -84,7 +80,8 @@ func (s *Server) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mux, reviews, loaded := http.NewServeMux(), hooks.Handler(plugin), plugin.Loaded
+	mux := http.NewServeMux()
+	registrar.Loaded = loadedOnce(plugin.Loaded, plugin.Ready)
 	var cas []dynamiccertificates.CAContentProvider
 	var clientCA dynamiccertificates.CAContentProvider
 	if s.ClientCAFile != "" {
@@ -98,17 +95,17 @@ func (s *Server) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		proxy.serve(mux, reviews)
+		proxy.serve(mux, hooks.Handler(plugin))
 		if cas = append(cas, proxy.ca); !registrar.Direct {
-			loaded = func() error { return cmp.Or(plugin.Loaded(), proxy.loaded()) }
+			loaded := registrar.Loaded
+			registrar.Loaded = func() error { return cmp.Or(proxy.loaded(), loaded()) }
 		}
 	}
 	if len(cas) > 0 {
 		serving.ClientCA = dynamiccertificates.NewUnionCAContentProvider(cas...)
 	}
-	registrar.Loaded = loadedOnce(loaded, plugin.Ready)
 
-	mux.Handle("POST /{hook}", only(reviews, s.directCallers(clientCA, registrar)))
+	mux.Handle("POST /{hook}", s.direct(plugin, clientCA, registrar))
 	mux.Handle("GET /metrics", legacyregistry.Handler())
 	probes := http.NewServeMux()
 	healthz.InstallLivezHandler(probes, healthz.PingHealthz)
@@ -209,7 +206,7 @@ func loadedOnce(all, essential func() error) func() error {
 			return nil
 		}
 		err := all()
-		if err != nil && time.Since(began) > loadTimeout {
+		if err != nil && time.Since(began) > hooks.LoadTimeout {
 			err = essential()
 		}
 		loaded.CompareAndSwap(false, err == nil)
