@@ -2,6 +2,7 @@ SOAK_TIME ?= 5m
 SOAK_SEED ?= 1
 FUZZ_TIME ?= 3m
 RACE_PACKAGES = $$(go list ./... | grep -vE '/(cmd/custom-apiserver|internal/controlplane|test/)')
+ACME = go -C test/acme build -o ../../bin/acme .
 OWN_IMAGE = COMMANDS=ingressdomain ARCHES=$$(go env GOARCH) hack/image.sh
 
 .PHONY: build generate verify lint test race prebuild outages e2e e2e-proxy e2e-install fuzz bench soak image dist verify-dist
@@ -20,6 +21,7 @@ lint:
 	go vet -tags e2e,outages,soak ./...
 	hack/tools.sh golangci-lint run
 	cd hack/image && ../tools.sh golangci-lint run
+	cd test/acme && ../../hack/tools.sh golangci-lint run
 
 test:
 	go test -timeout 20m ./...
@@ -30,6 +32,7 @@ race: ## The race detector, on the packages that do not link Kubernetes itself.
 prebuild: ## What race and e2e need compiled, so that CI can do it while other tests wait.
 	go test -race -run '^$$' $(RACE_PACKAGES) >/dev/null
 	$(OWN_IMAGE)
+	$(ACME)
 
 outages: ## The tests that must wait out real holds and outages, and the races at ten times their rounds.
 	go test -tags outages -count 1 -timeout 20m ./test/integration -scale 10 \
@@ -37,7 +40,8 @@ outages: ## The tests that must wait out real holds and outages, and the races a
 
 e2e: e2e-proxy e2e-install
 
-e2e-proxy: ## Hijacks through a real Traefik, which micromamba installs.
+e2e-proxy: ## Hijacks through a real Traefik, which micromamba installs, and certificates from cert-manager.
+	$(ACME)
 	traefik=$$(hack/conda.sh traefik) && go test -tags e2e -count 1 ./test/e2e -traefik "$$traefik"
 
 e2e-install: ## The chart and the image, on a real node. It needs root, and the Debian packages in .ci/run.

@@ -39,6 +39,12 @@ type DomainAdoptionSpec struct {
 	// +listType=set
 	Kinds []string `json:"kinds,omitempty"`
 
+	// rules are the reasons that a later release added, and that have been enforced.
+	//
+	// +optional
+	// +listType=set
+	Rules []string `json:"rules,omitempty"`
+
 	// finished is when the last adoption ended. It is absent while one is under way.
 	//
 	// +optional

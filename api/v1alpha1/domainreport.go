@@ -171,6 +171,18 @@ type ReportedEntrances struct {
 	// +optional
 	// +listType=atomic
 	ALBGroups []string `json:"albGroups,omitempty"`
+	// selectors are those of Istio's Gateways.
+	// +optional
+	// +listType=atomic
+	Selectors []string `json:"selectors,omitempty"`
+	// entryPoints are Traefik's.
+	// +optional
+	// +listType=atomic
+	EntryPoints []string `json:"entryPoints,omitempty"`
+	// ports are those of listeners and routes.
+	// +optional
+	// +listType=atomic
+	Ports []int32 `json:"ports,omitempty"`
 }
 
 // ReportedGrant is a host that is lent to the namespace.

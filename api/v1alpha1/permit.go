@@ -38,7 +38,8 @@ type Permit struct {
 
 	// match says how far path reaches. Prefix, the default, covers whole elements.
 	// Exact covers the path alone. Text also covers a route that matches it
-	// character by character, as "/blog" does "/blogger".
+	// character by character, as "/blog" does "/blogger". Expression also covers a
+	// regular expression that begins with the path and a "/".
 	//
 	// +optional
 	Match PermitMatch `json:"match,omitempty"`
@@ -92,8 +93,9 @@ type Permit struct {
 	Kind string `json:"kind,omitempty"`
 
 	// entrances must have all those of the object, as in "class:nginx",
-	// "gateway:infra/shared" or "albGroup:web". An object that states none has
-	// "none". "ingressdomain suggest" prints them.
+	// "gateway:infra/shared", "albGroup:web" or "selector:istio=egressgateway". An
+	// object that states none has "none". They may hold "{namespace}".
+	// "ingressdomain suggest" prints them.
 	//
 	// +optional
 	// +listType=atomic
@@ -147,12 +149,13 @@ const (
 )
 
 // PermitMatch says how far the path of a permit reaches.
-// +kubebuilder:validation:Enum=Prefix;Exact;Text
+// +kubebuilder:validation:Enum=Prefix;Exact;Text;Expression
 type PermitMatch string
 
 // The values of PermitMatch.
 const (
-	MatchPrefix PermitMatch = "Prefix"
-	MatchExact  PermitMatch = "Exact"
-	MatchText   PermitMatch = "Text"
+	MatchPrefix     PermitMatch = "Prefix"
+	MatchExact      PermitMatch = "Exact"
+	MatchText       PermitMatch = "Text"
+	MatchExpression PermitMatch = "Expression"
 )

@@ -9,7 +9,7 @@ type PathPrefix string
 
 // Entrances are the ways by which requests may reach an object.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.classes) && size(self.classes) > 0 || has(self.gateways) && size(self.gateways) > 0",message="classes or gateways must list an entrance"
+// +kubebuilder:validation:XValidation:rule="has(self.classes) && size(self.classes) > 0 || has(self.gateways) && size(self.gateways) > 0 || has(self.selectors) && size(self.selectors) > 0 || has(self.entryPoints) && size(self.entryPoints) > 0 || has(self.ports) && size(self.ports) > 0",message="classes, gateways, selectors, entryPoints or ports must list an entrance"
 type Entrances struct {
 	// classes are the names of IngressClasses and GatewayClasses, and the values
 	// of class annotations.
@@ -39,4 +39,31 @@ type Entrances struct {
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=253
 	ALBGroups []string `json:"albGroups,omitempty"`
+
+	// selectors are those of Istio's Gateways, each as "a=b,c=d" with its keys sorted.
+	//
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	Selectors []string `json:"selectors,omitempty"`
+
+	// entryPoints, if set, must have all of Traefik's that an object takes.
+	//
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=253
+	EntryPoints []string `json:"entryPoints,omitempty"`
+
+	// ports, if set, must have the port of each of an object's listeners or routes.
+	//
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:Minimum=1
+	// +kubebuilder:validation:items:Maximum=65535
+	Ports []int32 `json:"ports,omitempty"`
 }

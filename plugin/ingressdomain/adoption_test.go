@@ -129,6 +129,24 @@ func TestAdoptionWaitsForTheHooks(t *testing.T) {
 	})
 }
 
+// The record is that of a release which enforced Ingresses, and admitted another namespace's Service name.
+func TestANewRuleIsAdoptedAndNoOldOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		record := fixture.Adoption("ingresses.networking.k8s.io")
+		unstructured.RemoveNestedField(record.Object, "spec", "rules")
+		h := newHarness(t, "", record, fixture.Ingress("b", "service", fixture.Hosts("web.a.svc")), fixture.Ingress("b", "hostless", fixture.Hosts("")))
+		hooks := &source.Hooks{}
+		h.plugin.SetHooks(hooks)
+		h.start(t)
+		time.Sleep(time.Minute)
+		h.create("b", fixture.Hosts("other.a.svc")).expect(t, admitted)
+		hooks.Set(true, true)
+		h.create("b", fixture.Hosts("web.a.svc")).expect(t, admitted)
+		h.create("b", fixture.Hosts("other.a.svc")).expect(t, "ServiceNotOwned")
+		h.create("b", fixture.Hosts("")).expect(t, "CatchAllForbidden")
+	})
+}
+
 func TestALargeNamespaceIsAdoptedUpToTheBound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		objects := []runtime.Object{fixture.Adoption()}

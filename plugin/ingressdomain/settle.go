@@ -109,7 +109,7 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 		return w.readLabels(ctx) == nil, nil
 	case verdict.Loans:
 		return true, feed.Await(ctx, func() error { return w.caches.Objects.ErrOf(kinds.Grant()) })
-	case verdict.LendersClaims:
+	case verdict.CachedClaims:
 		return true, feed.Await(ctx, w.caches.Claims.Err)
 	case verdict.Adoption:
 		return true, feed.Await(ctx, w.adoption.Err)

@@ -48,6 +48,22 @@ func prefix(host, path string) fixture.Part {
 }
 
 var holdingScenes = map[string]func(*scene){
+	"a namespace has its own Service names, and can lend them": func(s *scene) {
+		const local = "gateways: [edge/local], hosts: [web.$A, web.$A.svc.cluster.local]"
+		s.expect(admitted, s.put(s.a, fixture.VirtualService, local))
+		s.expect("ServiceNotOwned ServiceNotOwned", s.put(s.b, fixture.VirtualService, local))
+		s.expect(admitted, s.put(s.a, fixture.Grant, "hosts: [web.$A.svc.cluster.local], namespaces: [$B]"))
+		s.expect(admitted, s.put(s.b, fixture.VirtualService, "gateways: [edge/local], hosts: [web.$A.svc.cluster.local]"))
+	},
+	"a private certificate is anybody's, but covers no claim": func(s *scene) {
+		for _, tenant := range []string{s.a, s.b} {
+			s.expect(admitted, s.put(tenant, fixture.Certificate, `dnsNames: [node-0.db-headless, peer.$D, "*.rs0.`+tenant+`.svc.clusterset.local"]`))
+		}
+		s.expect(admitted, s.create(s.a, "wiki", fixture.Hosts("wiki.office-"+s.a)))
+		s.settle("WildcardCoversClaim", func() cluster.Answer {
+			return request.Create(s.Context(), s.server.Client, fixture.Object(fixture.Certificate, s.b, "try", s.expand(`dnsNames: ["*.office-$A"]`)), metav1.DryRunAll)
+		})
+	},
 	// Its DNS record still points here.
 	"a deleted namespace keeps its names until it is restored": func(s *scene) {
 		s.expect(admitted, s.create(s.a, "web", s.hosts("free")))

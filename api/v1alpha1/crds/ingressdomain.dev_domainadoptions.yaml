@@ -76,6 +76,13 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
+              rules:
+                description: rules are the reasons that a later release added, and
+                  that have been enforced.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
             type: object
         type: object
         x-kubernetes-validations:

@@ -308,8 +308,9 @@ spec:
                     entrances:
                       description: |-
                         entrances must have all those of the object, as in "class:nginx",
-                        "gateway:infra/shared" or "albGroup:web". An object that states none has
-                        "none". "ingressdomain suggest" prints them.
+                        "gateway:infra/shared", "albGroup:web" or "selector:istio=egressgateway". An
+                        object that states none has "none". They may hold "{namespace}".
+                        "ingressdomain suggest" prints them.
                       items:
                         maxLength: 512
                         minLength: 1
@@ -360,11 +361,13 @@ spec:
                       description: |-
                         match says how far path reaches. Prefix, the default, covers whole elements.
                         Exact covers the path alone. Text also covers a route that matches it
-                        character by character, as "/blog" does "/blogger".
+                        character by character, as "/blog" does "/blogger". Expression also covers a
+                        regular expression that begins with the path and a "/".
                       enum:
                       - Prefix
                       - Exact
                       - Text
+                      - Expression
                       type: string
                     openTo:
                       description: |-
@@ -499,6 +502,16 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: set
+                  entryPoints:
+                    description: entryPoints, if set, must have all of Traefik's that
+                      an object takes.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: set
                   gateways:
                     description: gateways are the parents of routes, each as "namespace/name".
                     items:
@@ -510,11 +523,35 @@ spec:
                     maxItems: 100
                     type: array
                     x-kubernetes-list-type: set
+                  ports:
+                    description: ports, if set, must have the port of each of an object's
+                      listeners or routes.
+                    items:
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: set
+                  selectors:
+                    description: selectors are those of Istio's Gateways, each as
+                      "a=b,c=d" with its keys sorted.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: set
                 type: object
                 x-kubernetes-validations:
-                - message: classes or gateways must list an entrance
+                - message: classes, gateways, selectors, entryPoints or ports must
+                    list an entrance
                   rule: has(self.classes) && size(self.classes) > 0 || has(self.gateways)
-                    && size(self.gateways) > 0
+                    && size(self.gateways) > 0 || has(self.selectors) && size(self.selectors)
+                    > 0 || has(self.entryPoints) && size(self.entryPoints) > 0 ||
+                    has(self.ports) && size(self.ports) > 0
               wildcards:
                 default: Exclusive
                 description: |-

@@ -203,9 +203,28 @@ spec:
                             type: string
                           type: array
                           x-kubernetes-list-type: atomic
+                        entryPoints:
+                          description: entryPoints are Traefik's.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
                         gateways:
                           description: gateways are the parents of routes, each as
                             "namespace/name".
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        ports:
+                          description: ports are those of listeners and routes.
+                          items:
+                            format: int32
+                            type: integer
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selectors:
+                          description: selectors are those of Istio's Gateways.
                           items:
                             type: string
                           type: array
@@ -294,9 +313,28 @@ spec:
                             type: string
                           type: array
                           x-kubernetes-list-type: atomic
+                        entryPoints:
+                          description: entryPoints are Traefik's.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
                         gateways:
                           description: gateways are the parents of routes, each as
                             "namespace/name".
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        ports:
+                          description: ports are those of listeners and routes.
+                          items:
+                            format: int32
+                            type: integer
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        selectors:
+                          description: selectors are those of Istio's Gateways.
                           items:
                             type: string
                           type: array

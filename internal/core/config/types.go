@@ -45,7 +45,7 @@ type Configuration struct {
 	Annotations Annotations `json:"annotations,omitzero"`
 	// Claims governs first-come names.
 	Claims Claims `json:"claims,omitzero"`
-	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 24Mi.
+	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 20Mi.
 	NamespaceBudget *resource.Quantity `json:"namespaceBudget,omitempty"`
 	// HomeNamespace has the published configuration and the controller's lease. Default: kube-system.
 	HomeNamespace string `json:"homeNamespace,omitempty"`
@@ -60,7 +60,7 @@ func (c *Configuration) BudgetOf(namespace string) int64 {
 	case c.Exempts(namespace):
 		return maxBudget
 	case c.NamespaceBudget == nil:
-		return 24 << 20
+		return 20 << 20
 	}
 	return c.NamespaceBudget.Value()
 }

@@ -23,6 +23,9 @@ type direction struct {
 	mayAdd func(value string) bool
 }
 
+// backendNames only divide an object's requests among its backends, or say how to reach those.
+var backendNames = []string{"actions.*", "backend-weights", "service-weights", "blue-green-*", "backend-protocol*", "target-group-attributes"}
+
 var directions = []direction{
 	{[]string{"whitelist-source-range", "allowlist-source-range", "whitelist", "allow-list"}, true, fewerAddresses, isShortList},
 	{[]string{"denylist-source-range", "blacklist-source-range", "blocklist-source-range", "blacklist", "deny-list"}, true, reversed(fewerAddresses), isAddressList},
@@ -30,6 +33,8 @@ var directions = []direction{
 	{names: []string{"router.priority", "regex-priority"}, restrains: true, narrows: lowerAboveZero},
 	{names: []string{"group.order", "rule-priority"}, restrains: true, narrows: reversed(lower)},
 	{names: []string{"canary-weight-total"}, restrains: true, narrows: reversed(lowerAboveZero)},
+	{names: backendNames, narrows: func(_, _ string) bool { return true }, mayAdd: func(string) bool { return true }},
+	{names: []string{"aws-weight"}, narrows: lower},
 	{names: []string{"canary-weight"}, narrows: lower, mayAdd: func(weight string) bool { return weight == "0" }},
 	{names: []string{"from-to-www-redirect"}, narrows: func(_, after string) bool { return after == "false" }},
 	{restrains: true, names: []string{

@@ -97,4 +97,6 @@ const (
 	EntranceALBGroup
 	// EntranceAny is a grant's, whose entrances are judged when it is used.
 	EntranceAny
+	// EntranceSelector has the labels of an Istio Gateway's pods, as "a=b,c=d".
+	EntranceSelector
 )

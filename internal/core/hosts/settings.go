@@ -23,6 +23,8 @@ type Settings struct {
 	// Expressions is set if their paths are read as regular expressions, and Passthrough if they take
 	// the connections of their hosts, whatever their paths.
 	Expressions, Passthrough bool
+	// MayIgnoreEntryPoints is set if an annotation states them, which another controller would not read.
+	MayIgnoreEntryPoints bool
 	// BeyondSolver is set if an annotation may bear on the whole host even on an ACME solver.
 	BeyondSolver bool
 }
@@ -40,9 +42,11 @@ var (
 		"timeout-server", "timeout-check", "response-timeout", "router.tls.certresolver", "certificate-arn", "enable-cors", "enable-access-log", "enable-global-auth",
 		"auth-type", "auth-secret", "auth-secret-type", "auth-realm", "auth-url", "auth-method", "auth-signin", "auth-response-headers",
 		"router.entrypoints", "router.middlewares", "router.tls", "strip-path", "preserve-host", "protocols", "plugins",
-		"target-type", "success-codes", "scheme", "listen-ports",
+		"target-type", "success-codes", "scheme", "listen-ports", "tags", "healthy-threshold-count", "unhealthy-threshold-count", "target-node-labels",
+		"target-group-attributes", "backend-protocol-version", "backend-weights", "service-weights",
 	)
-	pathScopedStems = []string{"proxy-buffer", "proxy-busy-buffers", "proxy-next-upstream", "cors-", "limit-", "affinity", "session-cookie-", "canary", "healthcheck-"}
+	pathScopedStems = []string{"proxy-buffer", "proxy-busy-buffers", "proxy-next-upstream", "cors-", "limit-", "affinity", "session-cookie-", "canary", "healthcheck-",
+		"actions.", "transforms.", "blue-green-", "auth-idp-", "auth-session-", "auth-scope", "auth-on-unauthenticated-request"}
 )
 
 // These are the names of the annotations behind the other fields of Settings.
@@ -71,7 +75,7 @@ func (r Reader) SettingsOf(annotations map[string]string) (s Settings, entryPoin
 		setting := func() string { return key + "=" + strconv.Quote(annotations[key]) }
 		switch {
 		case key == traefik+"router.entrypoints":
-			entryPoints = sets.List(items(annotations[key]))
+			entryPoints, s.MayIgnoreEntryPoints = sets.List(items(annotations[key])), true
 		case viaNames.Has(name):
 			via = append(via, setting())
 		case begins("canary"):

@@ -96,8 +96,8 @@ func (u Use) PassesAtEdge() bool {
 }
 
 // InTLS reports whether the use is a host under spec.tls, or in a kind's equal of that,
-// such as a Certificate.
-func (u Use) InTLS() bool { return u.Place().InTLS }
+// such as a Certificate or an annotation that asks for one.
+func (u Use) InTLS() bool { return u.Place().InTLS || u.IsHost() && u.Role == RoleCertificate }
 
 // IsHostlessRule reports whether the use is a rule with no host, which a default host could fill.
 func (u Use) IsHostlessRule() bool { return u.Kind == CatchAll && u.Place().Defaulted }

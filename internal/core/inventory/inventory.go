@@ -44,11 +44,12 @@ type entry struct {
 
 // Inventory holds the objects that have uses. It is safe for concurrent use.
 type Inventory struct {
-	mu      sync.RWMutex
-	objects map[*kinds.Kind]map[types.NamespacedName]entry
-	users   map[string][]User // By name or wildcard, each sorted by rank.
-	grants  grants
-	weights map[string]int64 // By namespace.
+	mu       sync.RWMutex
+	objects  map[*kinds.Kind]map[types.NamespacedName]entry
+	users    map[string][]User // By name or wildcard, each sorted by rank.
+	siblings hosts.Siblings
+	grants   grants
+	weights  map[string]int64 // By namespace.
 }
 
 // New returns an empty inventory.
@@ -126,6 +127,7 @@ func (x *Inventory) swap(object *kinds.Object) Change {
 			x.users[host] = slices.Delete(x.users[host], at, at+1)
 			if len(x.users[host]) == 0 {
 				delete(x.users, host)
+				x.siblings.Remove(host)
 			}
 		}
 	}
@@ -136,7 +138,9 @@ func (x *Inventory) swap(object *kinds.Object) Change {
 		x.objects[kind][name] = entry{object, policy.SketchOf(object.Uses)}
 		for host, user := range usersIn(object) {
 			at, _ := slices.BinarySearchFunc(x.users[host], user, byRank)
-			x.users[host] = slices.Insert(x.users[host], at, user)
+			if x.users[host] = slices.Insert(x.users[host], at, user); len(x.users[host]) == 1 {
+				x.siblings.Add(host)
+			}
 		}
 	}
 	return Change{old, object}
@@ -192,6 +196,13 @@ func (x *Inventory) Names() []string {
 		}
 	}
 	return names
+}
+
+// NamesBelow returns the names in use that have one label before a domain.
+func (x *Inventory) NamesBelow(domain string) []string {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.siblings.Below(domain)
 }
 
 // Objects returns all objects, in no order.

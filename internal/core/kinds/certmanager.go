@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
@@ -27,12 +28,10 @@ var (
 	requestNames          = certifiedAt("CertificateRequest", "spec.request")
 )
 
-type certificateSpec struct {
-	DNSNames       []string `json:"dnsNames"`
-	CommonName     string   `json:"commonName"`
-	LiteralSubject string   `json:"literalSubject"`
-	IsCA           bool     `json:"isCA"`
-	// IssuerRef is here because a private issuer's names may next be asked of a public one.
+// issuerSpec is what both kinds say besides their names.
+type issuerSpec struct {
+	IsCA bool `json:"isCA"`
+	// IssuerRef widens, because a private issuer's names may next be asked of a public one.
 	IssuerRef struct {
 		Name  string `json:"name"`
 		Kind  string `json:"kind"`
@@ -40,19 +39,39 @@ type certificateSpec struct {
 	} `json:"issuerRef"`
 }
 
+type certificateSpec struct {
+	issuerSpec
+	DNSNames       []string `json:"dnsNames"`
+	CommonName     string   `json:"commonName"`
+	LiteralSubject string   `json:"literalSubject"`
+}
+
 func readCertificate(s *survey, spec *certificateSpec) {
+	inSubject := s.literalSubject(spec.LiteralSubject)
+	spec.read(s, spec.DNSNames, append(inSubject, spec.CommonName))
 	for i, name := range spec.DNSNames {
 		s.host(certificateNames, hosts.RoleCertificate, name, i)
 	}
 	s.commonName(certificateCommonName, spec.CommonName)
-	s.literalSubject(spec.LiteralSubject)
+	for _, name := range inSubject {
+		s.commonName(certificateSubject, name)
+	}
+}
 
+// read must come before the names are added. A request is read as its Certificate was, so that it is admitted too.
+func (spec *issuerSpec) read(s *survey, dnsNames, commonNames []string) {
 	issuer := &spec.IssuerRef
 	issuer.Kind, issuer.Group = cmp.Or(issuer.Kind, "Issuer"), cmp.Or(issuer.Group, "cert-manager.io")
 	expose(s, "issuer", issuer)
 	if spec.IsCA {
 		expose(s, "isCA", true)
 	}
+	// An issuer of another group may have any scope, whatever its kind is called.
+	s.issuance.ownIssuer = issuer.Kind == "Issuer" && issuer.Group == "cert-manager.io"
+	s.issuance.private = spec.IsCA || slices.ContainsFunc(slices.Concat(dnsNames, commonNames), func(text string) bool {
+		name, valid := hosts.Fold(strings.TrimSpace(text))
+		return name != "" && !hosts.IsIP(name) && (!valid || !hosts.IsPublic(name))
+	})
 }
 
 func (s *survey) commonName(at *hosts.Place, text string) {
@@ -67,8 +86,8 @@ var (
 	encodedText = regexp.MustCompile(`^\s*#|\\[[:xdigit:] ]`)
 )
 
-// literalSubject also splits at a separator that is escaped, which can only add names.
-func (s *survey) literalSubject(subject string) {
+// literalSubject returns the common names. It also splits at a separator that is escaped, which can only add names.
+func (s *survey) literalSubject(subject string) (commonNames []string) {
 	for attribute := range strings.FieldsFuncSeq(subject, func(r rune) bool { return r == ',' || r == '+' || r == ';' }) {
 		key, value, isPair := strings.Cut(attribute, "=")
 		switch {
@@ -76,12 +95,14 @@ func (s *survey) literalSubject(subject string) {
 		case encodedText.MatchString(key), commonNameType.MatchString(key) && encodedText.MatchString(value):
 			s.raw(certificateSubject, attribute)
 		case commonNameType.MatchString(key):
-			s.commonName(certificateSubject, value)
+			commonNames = append(commonNames, value)
 		}
 	}
+	return commonNames
 }
 
 type certificateRequestSpec struct {
+	issuerSpec
 	Request string `json:"request"`
 }
 
@@ -93,16 +114,21 @@ func readCertificateRequest(s *survey, spec *certificateRequestSpec) {
 		s.unreadable(requestNames.Path, "", "give one certificate request in PEM, encoded in base64")
 		return
 	}
-	for _, name := range request.DNSNames {
-		s.host(requestNames, hosts.RoleCertificate, name)
-	}
 	// A subject can have several common names, and Subject.CommonName is only the last.
+	var commonNames []string
 	for _, attribute := range request.Subject.Names {
 		if text, isText := attribute.Value.(string); attribute.Type.Equal(commonNameOID) && !isText {
 			s.unreadable(requestNames.Path, "", "encode its common name in UTF-8")
 		} else if attribute.Type.Equal(commonNameOID) {
-			s.commonName(requestNames, text)
+			commonNames = append(commonNames, text)
 		}
+	}
+	spec.read(s, request.DNSNames, commonNames)
+	for _, name := range request.DNSNames {
+		s.host(requestNames, hosts.RoleCertificate, name)
+	}
+	for _, name := range commonNames {
+		s.commonName(requestNames, name)
 	}
 }
 

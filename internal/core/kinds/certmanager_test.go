@@ -24,9 +24,9 @@ func TestCertificateUses(t *testing.T) {
 		"a single label is local":        {names(`db, "*.db"`), "spec.dnsNames[0] mention db; spec.dnsNames[1] mention *.db"},
 		"so is the cluster's DNS":        {names("db.other.svc, db.other.svc.cluster.local"), "spec.dnsNames[0] mention db.other.svc; spec.dnsNames[1] mention db.other.svc.cluster.local"},
 		"and localhost":                  {names("a.localhost"), "spec.dnsNames[0] mention a.localhost"},
-		"and its own namespace":          {names("db.own, db.other"), "spec.dnsNames[0] mention db.own; spec.dnsNames[1] certificate db.other"},
+		"and any private domain":         {names("db.own, db.other"), "spec.dnsNames[0] mention db.own; spec.dnsNames[1] mention db.other"},
 		"but no public suffix":           {fixture.Object(fixture.Certificate, "com", "web", `dnsNames: [bank.com, "*.com"]`), "spec.dnsNames[0] certificate bank.com; spec.dnsNames[1] certificate *.com"},
-		"nor a name that ends alike":     {names("a.notsvc, mycluster.local"), "spec.dnsNames[0] certificate a.notsvc; spec.dnsNames[1] certificate mycluster.local"},
+		"nor a name that ends alike":     {names(`"*.a.notsvc", "*.mycluster.local"`), "spec.dnsNames[0] certificate *.a.notsvc; spec.dnsNames[1] certificate *.mycluster.local"},
 		"a common name can be a host":    {object(fixture.Certificate, "commonName: A.test"), "spec.commonName certificate a.test"},
 		"or any other text":              {object(fixture.Certificate, "commonName: Example Root CA, isCA: true"), ""},
 		"a subject can have several":     {subject("O=Shop, cn = a.test+2.5.4.03=b.test;OU=c.test"), "spec.literalSubject certificate a.test; spec.literalSubject certificate b.test"},
@@ -51,8 +51,8 @@ func TestCertificateRequestUses(t *testing.T) {
 	}
 	two := "request: " + base64.StdEncoding.EncodeToString(append(block(fixture.CSR(nil, "a.test")), block(fixture.CSR(nil, "b.test"))...))
 	testUses(t, map[string]usesCase{
-		"its names are inside":     {request(fixture.CSR(nil, "A.test", "db")), "spec.request certificate a.test; spec.request mention db"},
-		"every common name counts": {request(fixture.CSR([]string{"a.test", "b.test", "client"})), "spec.request certificate a.test; spec.request certificate b.test"},
+		"its names are inside":     {request("issuerRef: {kind: ClusterIssuer}, " + fixture.CSR(nil, "A.test", "db")), "spec.request certificate a.test; spec.request mention db"},
+		"every common name counts": {request("issuerRef: {kind: ClusterIssuer}, " + fixture.CSR([]string{"a.test", "b.test", "client"})), "spec.request certificate a.test; spec.request certificate b.test"},
 		"a workload's has none":    {request(fixture.CSR(nil)), ""},
 		"two requests in one":      {request(two), "spec.request unreadable"},
 		"no PEM":                   {request("request: dGV4dA=="), "spec.request unreadable"},

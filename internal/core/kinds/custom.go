@@ -94,8 +94,10 @@ func (s *survey) widens(before *survey) bool {
 		return true
 	}
 	// Of a spec that is not understood, all that is known is whether it has changed.
-	if s.flawed || before.flawed || s.opaque {
+	if s.flawed || before.flawed {
 		return !reflect.DeepEqual(before.object["spec"], s.object["spec"])
+	} else if s.opaque {
+		return differsBeyondBackends(before.object["spec"], s.object["spec"])
 	}
 	return gainsExposure(before.exposures, s.exposures)
 }

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -98,16 +97,24 @@ func (f Field) validate(at *field.Path) field.ErrorList {
 	return errs
 }
 
-// described declares a custom resource by its fields. Any change of its spec widens.
+// described declares a custom resource by its fields. Any change of its spec widens, but for one of its backends.
 func described(name string, fields []Field, group, plural string, versions ...string) *Kind {
+	return describedWithPaths(name, fields, "", group, plural, versions...)
+}
+
+// describedWithPaths is for a kind that has the paths of its routes in one field, by which it can be a solver.
+func describedWithPaths(name string, fields []Field, paths, group, plural string, versions ...string) *Kind {
 	annotations, groups := annotationsOf(name), groupFields(name, fields)
 	k := Kind{name: name, role: RoleDNS, hasCRD: true, read: surveying(annotations, versions, func(s *survey) {
 		s.opaque = len(fields) > 0
 		for _, g := range groups {
 			s.walk(g.holder, s.object, nil, func(item any, indexes []int) { g.read(s, item, indexes) })
 		}
+		if paths != "" {
+			s.solveAt(parsePath(paths))
+		}
 		if slices.ContainsFunc(s.uses, func(use hosts.Use) bool { return use.Role == hosts.RoleRoute }) {
-			s.scope.Rank = rankOf(withoutBackends(s.object["spec"]))
+			s.scope.Rank = rankOf(without(afterMatching, s.object["spec"]))
 		}
 	})}
 	if len(fields) == 0 {
@@ -118,35 +125,25 @@ func described(name string, fields []Field, group, plural string, versions ...st
 	return declare(k, group, plural, versions...)
 }
 
-// afterMatching matches the names of fields that say what happens to a request, and not which requests are taken.
-var afterMatching = regexp.MustCompile(`(?i)service|backend|upstream|action|timeout|retr[yi]|rewrite|cors|policy$|plugins|secret|^(add|remove)_`)
-
-// conditions matches the names of fields within which a tenant chooses the keys.
-var conditions = regexp.MustCompile(`(?i)header|query|param|match|condition|predicate|label|selector`)
-
-// withoutBackends returns what may set the rank of a kind whose matches are not known.
-func withoutBackends(value any) any {
-	switch typed := value.(type) {
-	case map[string]any:
-		kept := map[string]any{}
-		for key, inner := range typed {
-			switch {
-			case afterMatching.MatchString(key):
-			case conditions.MatchString(key):
-				kept[key] = inner
-			default:
-				kept[key] = withoutBackends(inner)
-			}
+// solveAt reads the paths only to see whether the object is a solver. A rule with none takes them all.
+func (s *survey) solveAt(paths path) {
+	holder, rest := paths.split()
+	scratch := &survey{}
+	scratch.walk(holder, s.object, nil, func(item any, _ []int) {
+		before := len(scratch.scope.Paths)
+		scratch.walkText(rest, item, nil, func(text string, _ []int) { scratch.scope.Paths = append(scratch.scope.Paths, hosts.Path{Value: text}) })
+		if len(scratch.scope.Paths) == before {
+			scratch.scope.Paths = append(scratch.scope.Paths, hosts.Path{})
 		}
-		return kept
-	case []any:
-		kept := make([]any, len(typed))
-		for i, inner := range typed {
-			kept[i] = withoutBackends(inner)
-		}
-		return kept
+	})
+	// The hosts of another list, such as one of TCP rules, have no paths.
+	if !scratch.flawed && !slices.ContainsFunc(s.uses, func(use hosts.Use) bool {
+		own, _ := parsePath(use.Place().Path).split()
+		return use.Role == hosts.RoleRoute && len(own) > 0 && !slices.Equal(own, holder)
+	}) {
+		scratch.uses = s.uses
+		scratch.solveIfSo()
 	}
-	return value
 }
 
 // fieldGroup is the fields of the items of one list, or of the object as a whole.
@@ -186,7 +183,9 @@ func groupFields(noun string, fields []Field) []*fieldGroup {
 	// A scope tells the items of only one list apart.
 	if required := slices.DeleteFunc(slices.Clone(groups), func(g *fieldGroup) bool { return g.hostless == nil }); len(required) == 1 {
 		g, beside := required[0], required[0].fields[0].rest
-		g.hostless.Ranked, g.port = true, append(slices.Clone(beside[:len(beside)-1]), step{key: "port"})
+		if g.hostless.Ranked = true; strings.HasPrefix(noun, "TCP") { // Any other kind might store a port, and ignore it.
+			g.port = append(slices.Clone(beside[:len(beside)-1]), step{key: "port"})
+		}
 	}
 	return groups
 }
@@ -208,7 +207,7 @@ func (g *fieldGroup) read(s *survey, item any, indexes []int) {
 	}
 	if g.hostless != nil && !found {
 		s.catchAll(g.hostless, indexes...)
-		if g.port != nil {
+		if g.hostless.Ranked {
 			s.opaquePath(append(indexes, 0)[0], portAt(g.port, item), "")
 		}
 	}

@@ -6,8 +6,8 @@ var emissaryKinds = []*Kind{
 		{Path: "spec.hostname", Role: RoleListener, WhenEmpty: EmptyIsCatchAll},
 	}, "getambassador.io", "hosts", "v3alpha1", "v2"),
 	inEither(
-		described("Mapping", mappingFields(EmptyIsCatchAll), "getambassador.io", "mappings", "v3alpha1"),
-		described("Mapping", mappingFields(EmptyIsNothing), "getambassador.io", "mappings", "v2", "v1")),
+		describedWithPaths("Mapping", mappingFields(EmptyIsCatchAll), "spec.prefix", "getambassador.io", "mappings", "v3alpha1"),
+		describedWithPaths("Mapping", mappingFields(EmptyIsNothing), "spec.prefix", "getambassador.io", "mappings", "v2", "v1")),
 	described("TCPMapping", []Field{
 		{Path: "spec.host", Role: RoleRoute, WhenEmpty: EmptyIsCatchAll},
 	}, "getambassador.io", "tcpmappings", "v3alpha1", "v2", "v1"),

@@ -21,10 +21,22 @@ var (
 type serviceEntrySpec struct {
 	Hosts    []string `json:"hosts"`
 	ExportTo []string `json:"exportTo"`
+	// These decide what it captures. Its endpoints are backends.
+	Resolution string   `json:"resolution"`
+	Addresses  []string `json:"addresses"`
+	Ports      []struct {
+		Number   int64  `json:"number"`
+		Protocol string `json:"protocol"`
+	} `json:"ports"`
 }
 
 func readServiceEntry(s *survey, spec *serviceEntrySpec) {
-	s.opaque = true // Its ports, addresses and endpoints all decide what it captures.
+	s.exposeSome("exportTo", spec.ExportTo)
+	expose(s, "resolution", spec.Resolution)
+	s.exposeSome("addresses", spec.Addresses)
+	for _, port := range spec.Ports {
+		expose(s, "port", port)
+	}
 	if s.exportsToItself(spec.ExportTo) {
 		return
 	}
@@ -37,13 +49,6 @@ func inMesh(noun string) *hosts.Place {
 	at := namesAt(noun, "spec.hosts[]")
 	at.Escape = `with exportTo: ["."] it would affect only this namespace, and pass`
 	return at
-}
-
-func unlessInCluster(host string, role hosts.Role) hosts.Role {
-	if isInCluster(host) {
-		return hosts.RoleMention
-	}
-	return role
 }
 
 func (s *survey) exportsToItself(exportTo []string) bool {

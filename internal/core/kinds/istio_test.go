@@ -40,7 +40,7 @@ func TestIstioRouteUses(t *testing.T) {
 		"a match can name the gateway":    {object(fixture.VirtualService, "hosts: [a.test], http: [{match: [{gateways: [a]}]}]"), at + "route a.test"},
 		"any host is a catch-all":         {object(fixture.VirtualService, `hosts: ["*"], gateways: [a]`), at + "catch-all"},
 		"a stray SNI is routed too":       {object(fixture.VirtualService, "hosts: [a.test], gateways: [a], tls: [{match: [{sniHosts: [a.test, b.test]}]}]"), at + "route a.test; spec.tls[0].match[0].sniHosts route b.test"},
-		"a Service's name is not routed":  {object(fixture.VirtualService, "hosts: [web.own.svc.cluster.local, web], gateways: [a]"), at + "mention web.own.svc.cluster.local"},
+		"a Service's name is routed too":  {object(fixture.VirtualService, "hosts: [web.own.svc.cluster.local, web], gateways: [a]"), at + "route web.own.svc.cluster.local"},
 		"in the mesh a host is a mention": {object(fixture.VirtualService, "hosts: [a.test, web], gateways: [mesh]"), at + "mention a.test"},
 		"unless it is kept to itself":     {object(fixture.VirtualService, `hosts: [a.test], exportTo: [".", own]`), ""},
 		"or published":                    {object(fixture.VirtualService, `hosts: [a.test], exportTo: ["."]`, "external-dns.alpha.kubernetes.io/target", "192.0.2.1"), at + "dns a.test"},
@@ -61,7 +61,7 @@ func TestIstioRouteUses(t *testing.T) {
 		"a lost match":             {fixture.VirtualService, host + "http: [{match: [{port: 80}]}]", host + "http: [{}]", true, false},
 		"another protocol":         {fixture.VirtualService, host + "http: [{}]", host + "http: [{}], tcp: [{}]", true, false},
 		"not a weight":             {fixture.VirtualService, host + "http: [{route: [{weight: 1}]}]", host + "http: [{route: [{weight: 2}]}]", false, false},
-		"an entry's export":        {fixture.ServiceEntry, host + "exportTo: [a]", host + `exportTo: [a, "*"]`, true, true},
+		"an entry's export":        {fixture.ServiceEntry, host + "exportTo: [a]", host + `exportTo: [a, "*"]`, true, false},
 		"or its resolution":        {fixture.ServiceEntry, host, host + "resolution: DNS", true, true},
 		"a gateway for all routes": {fixture.VirtualService, host + "gateways: [a], http: [{match: [{gateways: [b]}]}]", host + "gateways: [a, b], http: [{match: [{gateways: [b]}]}]", true, false},
 	})

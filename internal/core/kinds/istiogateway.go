@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
 
@@ -39,7 +41,7 @@ type istioServer struct {
 func readIstioGateway(s *survey, spec *istioGatewaySpec) {
 	// The selector reaches the pods of every namespace, so no catch-all here is the namespace's own.
 	expose(s, "selector", istioGatewaySpec{Selector: spec.Selector})
-	s.via("selector " + rankOf(spec.Selector))
+	s.enter(hosts.EntranceSelector, labels.Set(spec.Selector).String())
 	for i, server := range spec.Servers {
 		protocol := strings.ToUpper(server.Port.Protocol)
 		if !slices.Contains([]string{"HTTP", "HTTP2", "HTTPS", "GRPC", "GRPC-WEB", "TLS"}, protocol) {
@@ -58,10 +60,19 @@ func readIstioGateway(s *survey, spec *istioGatewaySpec) {
 				host = entry
 			}
 			if host != "*" || endsInTCP {
-				s.host(serverHost, unlessInCluster(host, hosts.RoleListener), host, i, j)
+				s.host(serverHost, server.roleOf(host), host, i, j)
 			}
 			exposed.part = "host " + entry
 			s.exposures = append(s.exposures, exposed)
 		}
 	}
+}
+
+// roleOf is a mention where a server only lets in names of the mesh. It routes them by a VirtualService, or
+// under AUTO_PASSTHROUGH to their own Services.
+func (server *istioServer) roleOf(host string) hosts.Role {
+	if isInCluster(host) || server.TLS.Mode == "AUTO_PASSTHROUGH" && !hosts.IsPublic(host) {
+		return hosts.RoleMention
+	}
+	return hosts.RoleListener
 }

@@ -2,11 +2,9 @@ package kinds
 
 import (
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/publicsuffix"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
@@ -36,9 +34,10 @@ func (s *survey) host(at *hosts.Place, role hosts.Role, text string, indexes ...
 	case strings.TrimSpace(text) == "" || hosts.IsIP(host) || hosts.IsIP(name):
 	case host == "*" && takesTraffic:
 		s.catchAll(at, indexes...)
+	case !valid && role == hosts.RoleCertificate && userName.MatchString(host):
 	case !valid:
 		s.raw(at, text, indexes...)
-	case role == hosts.RoleCertificate && s.isLocal(name):
+	case role == hosts.RoleCertificate && s.issuance.isMention(name, s.namespace):
 		s.add(at, useOf(hosts.RoleMention, name), indexes...)
 	default:
 		s.add(at, useOf(role, name), indexes...)
@@ -86,18 +85,4 @@ func subjectOf(record string) string {
 	}
 	_, subject, _ := strings.Cut(record[last:], ".")
 	return subject
-}
-
-// isLocal reports whether a name or wildcard means something only inside the cluster.
-func (s *survey) isLocal(host string) bool {
-	name, wildcard := strings.CutPrefix(host, "*.")
-	last := name[strings.LastIndexByte(name, '.')+1:]
-	// Anyone who can make a namespace could call it "com".
-	_, public := publicsuffix.PublicSuffix("x." + last)
-	return name == last && !wildcard || isInCluster(name) || last == "localhost" || !public && (name == last || last == s.namespace)
-}
-
-// isInCluster reports whether a host is in the cluster's own DNS.
-func isInCluster(host string) bool {
-	return slices.ContainsFunc([]string{".svc", ".svc.cluster", ".cluster.local"}, func(domain string) bool { return strings.HasSuffix("."+host, domain) })
 }

@@ -3,6 +3,9 @@ package kinds
 import (
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
 
@@ -11,7 +14,8 @@ import (
 var (
 	openShiftRoute = withoutCRD(custom("Route", RoleRoute, annotationsOf("Route"), readOpenShiftRoute, "route.openshift.io", "routes", "v1"))
 
-	openShiftHost      = rankedAt("Route", "spec.host")
+	openShiftHost      = &hosts.Place{Path: "spec.host", Noun: "Route", HasPaths: true, CatchAll: `with the host "*"`, Remedy: "name your own host"}
+	openShiftGenerated = &hosts.Place{Path: "spec.host", Noun: "Route", HasPaths: true, Generated: true}
 	openShiftWildcard  = rankedAt("Route", "spec.wildcardPolicy")
 	openShiftSubdomain = &hosts.Place{Path: "spec.subdomain", Noun: "Route",
 		CatchAll: "with a subdomain of whichever router takes it", Remedy: "set spec.host"}
@@ -30,8 +34,16 @@ type openShiftRouteSpec struct {
 }
 
 func readOpenShiftRoute(s *survey, spec *openShiftRouteSpec) {
-	s.host(openShiftHost, hosts.RoleRoute, spec.Host)
-	if spec.Host == "" && spec.Subdomain != "" {
+	// This is the label that the server puts before the router's domain.
+	name, _, _ := unstructured.NestedString(s.object, "metadata", "name")
+	generated, at := strings.ReplaceAll(name, ".", "-")+"-"+s.namespace, openShiftHost
+	if domain, found := strings.CutPrefix(spec.Host, generated+"."); found && s.annotations["openshift.io/host.generated"] == "true" {
+		if public, _ := publicsuffix.PublicSuffix(domain); public != domain {
+			at = openShiftGenerated
+		}
+	}
+	s.host(at, hosts.RoleRoute, spec.Host)
+	if spec.Host == "" && spec.Subdomain != "" && spec.Subdomain != generated {
 		s.catchAll(openShiftSubdomain)
 		expose(s, "subdomain", spec.Subdomain)
 	}
@@ -40,7 +52,10 @@ func readOpenShiftRoute(s *survey, spec *openShiftRouteSpec) {
 	}
 	expose(s, "path", spec.Path)
 	expose(s, "tls", spec.TLS)
-	s.scope.Paths = unlessWhole([]hosts.Path{{Value: spec.Path, Rule: hosts.AllRules}})
+	if spec.TLS.Termination != "passthrough" { // That takes the host's connections, whatever the path.
+		s.scope.Paths = unlessWhole([]hosts.Path{{Value: spec.Path, Rule: hosts.AllRules}})
+		s.solveIfSo()
+	}
 	s.via(spec.TLS.Termination)
 
 	// external-dns publishes these, and a project's administrator can write them.

@@ -3,6 +3,7 @@ package kinds
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -171,7 +172,7 @@ func (spec *routeSpec[M]) readParents(s *survey) (attached, own bool) {
 	}
 	for _, ref := range spec.ParentRefs {
 		p := s.parent(ref)
-		if p.isMesh() {
+		if p.isInner() {
 			continue
 		}
 		attached, own = true, own && p.namespace == s.namespace
@@ -198,10 +199,16 @@ func (s *survey) parent(ref gatewayv1.ParentReference) parent {
 	}
 }
 
-// isMesh reports whether the parent is a mesh's, which ignores hostnames. Linkerd
-// spells the empty group "core".
-func (p parent) isMesh() bool {
-	return p.kind == "Service" && (p.group == "" || p.group == "core") || p.kind == "ServiceEntry" && p.group == "networking.istio.io"
+// isInner reports whether the parent gets no outside traffic of its own. A mesh's ignores hostnames, and a
+// route passes on only what it was judged for. Linkerd spells the empty group "core".
+func (p parent) isInner() bool {
+	return slices.Contains(innerParents[p.group], p.kind)
+}
+
+var innerParents = map[string][]string{
+	"": {"Service"}, "core": {"Service"}, "multicluster.x-k8s.io": {"ServiceImport"},
+	gatewayv1.GroupName: {"HTTPRoute", "GRPCRoute"}, istioGroup: {"ServiceEntry"},
+	"policy.linkerd.io": {"Server", "EgressNetwork"}, "kuma.io": {"MeshService", "MeshExternalService", "MeshMultiZoneService"},
 }
 
 // enterBy cannot tell which Gateway a ListenerSet belongs to, since no verdict reads a parent.

@@ -26,9 +26,10 @@ type survey struct {
 	exposures []exposure
 	scope     hosts.Scope
 	grant     *policy.Grant
+	issuance  issuance
 	// flawed is set if some of the object could not be read.
 	flawed bool
-	// opaque is set if its exposures are unknown, so that any change of its spec widens.
+	// opaque is set if its exposures are unknown, so that any change of its spec widens, but for one of its backends.
 	opaque bool
 }
 

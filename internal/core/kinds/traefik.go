@@ -119,7 +119,9 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 		}
 		spec.TLS.Domains = nil // They are uses, so the list can shrink.
 	}
-	expose(s, "tls", spec.TLS)
+	if expose(s, "tls", spec.TLS); spec.TLS == nil { // Otherwise it would have a say in the whole host's TLS.
+		s.solveIfSo()
+	}
 }
 
 func (at traefikPlaces) readRule(s *survey, text string, bounded bool, index int) {

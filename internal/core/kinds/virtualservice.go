@@ -20,6 +20,12 @@ var (
 	routedTCP  = &hosts.Place{Path: "spec.tcp", Noun: "VirtualService", Ranked: true,
 		CatchAll: "with a TCP route on another namespace's gateway", Remedy: "use an HTTP or TLS route"}
 	meshHost = inMesh("VirtualService")
+	// egressHost is routedHost where the host is its own destination.
+	egressHost = func() *hosts.Place {
+		at := *routedHost
+		at.Forwarded = true
+		return &at
+	}()
 )
 
 type virtualServiceSpec struct {
@@ -33,6 +39,11 @@ type virtualServiceSpec struct {
 
 type istioRoute struct {
 	Match []istioMatch `json:"match"`
+	Route []struct {
+		Destination struct {
+			Host string `json:"host"`
+		} `json:"destination"`
+	} `json:"route"`
 }
 
 type istioMatch struct {
@@ -91,10 +102,13 @@ func readVirtualService(s *survey, spec *virtualServiceSpec) {
 	}
 	// With a target, external-dns publishes the hosts although no gateway serves them.
 	published := s.annotations["external-dns.kubernetes.io/target"]+s.annotations["external-dns.alpha.kubernetes.io/target"] != ""
+	destinations := spec.destinations()
 	for i, host := range spec.Hosts {
 		switch {
 		case isServiceName(host):
-		case onGateway && !isInCluster(host):
+		case onGateway && destinations.Has(host):
+			s.host(egressHost, hosts.RoleRoute, host, i)
+		case onGateway:
 			s.host(routedHost, hosts.RoleRoute, host, i)
 		case published && !isInCluster(host):
 			s.host(routedHost, hosts.RoleDNS, host, i)
@@ -108,11 +122,22 @@ func readVirtualService(s *survey, spec *virtualServiceSpec) {
 		for j, match := range route.Match {
 			for _, host := range match.SNIHosts {
 				if onGateway && !listed.Has(host) && !isServiceName(host) {
-					s.host(routedSNI, unlessInCluster(host, hosts.RoleRoute), host, i, j)
+					s.host(routedSNI, hosts.RoleRoute, host, i, j)
 				}
 			}
 		}
 	}
+	s.solveIfSo()
+}
+
+func (spec *virtualServiceSpec) destinations() sets.Set[string] {
+	all := sets.New[string]()
+	for _, route := range slices.Concat(spec.HTTP, spec.TLS, spec.TCP) {
+		for _, to := range route.Route {
+			all.Insert(to.Destination.Host)
+		}
+	}
+	return all
 }
 
 // readGateways returns those, other than the mesh, that any route is bound to.

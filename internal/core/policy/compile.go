@@ -7,11 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
-	"github.com/ingressdomain/admission/internal/core/hosts"
 )
 
 // Ref identifies a policy. A stored and a configured policy may share a name.
@@ -46,8 +44,8 @@ type Policy struct {
 	privileges  []v1alpha1.Privilege
 	wildcards   v1alpha1.WildcardMode
 	defaultHost string
-	paths       []prefix                 // With none, it is "/".
-	through     sets.Set[hosts.Entrance] // Nil for any.
+	paths       []prefix   // With none, it is "/".
+	through     *entrances // Nil for any.
 	contact     string
 	permits     map[permitKey][]permit
 	hold        time.Duration // Zero if it sets none.

@@ -67,7 +67,8 @@ func (v View) judgeUses(namespace Namespace, uses []hosts.Use, scope hosts.Scope
 		case hosts.Name:
 			var m match
 			standing, found, m = s.judgeName(use.Value)
-			if use.Role == hosts.RoleMention && found.reason == ReasonHostUnlisted {
+			if use.Role == hosts.RoleMention && found.reason == ReasonServiceNotOwned ||
+				found.reason == ReasonHostUnlisted && (use.Role == hosts.RoleMention || use.Place().Generated) {
 				continue
 			} else if found.reason == "" {
 				found = s.judgeScope(m, use)
@@ -201,10 +202,20 @@ func (v View) Standing(namespace Namespace, name string) Standing {
 	return standing
 }
 
+// Governs reports whether some pattern does so for a name.
+func (v View) Governs(name string) bool {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	_, governed := (&subject{View: v}).governing(name, nil)
+	return governed
+}
+
 func (s *subject) judgeName(name string) (Standing, finding, match) {
 	m, governed := s.governing(name, nil)
-	switch {
-	case !governed && s.index.unlisted == UnlistedAllow:
+	switch service := hosts.ServiceNamespace(name); {
+	case !governed && service != "" && service != s.namespace.Name:
+		return Excluded, finding{reason: ReasonServiceNotOwned}, m
+	case !governed && (service != "" || s.index.unlisted == UnlistedAllow):
 		return Granted, finding{}, m
 	case !governed && s.index.unlisted == UnlistedFirstCome:
 		return Unowned, finding{}, m

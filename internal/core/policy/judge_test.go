@@ -31,7 +31,7 @@ func indexOf(unlisted Unlisted, specs ...string) *Index {
 var UsesOfIngress func(*networkingv1.Ingress) []hosts.Use
 
 func usesOf(parts ...fixture.Part) []hosts.Use {
-	return UsesOfIngress(fixture.Ingress("a", "web", parts...))
+	return UsesOfIngress(fixture.Ingress("own", "web", parts...))
 }
 
 // outcomeOf reduces the verdict on one use to its reason, firstCome, or "".

@@ -73,7 +73,7 @@ func permitUseOf(use hosts.Use) v1alpha1.PermitUse {
 		return v1alpha1.UseDefaultBackend
 	case !use.IsHost():
 		return v1alpha1.UseRawConfig
-	case use.Role == hosts.RoleCertificate || use.InTLS():
+	case use.InTLS():
 		return v1alpha1.UseCertificate
 	case use.Role == hosts.RoleListener:
 		return v1alpha1.UseListener
@@ -283,14 +283,19 @@ func (c permit) isFor(kind schema.GroupKind) bool {
 }
 
 func (s *application) fits(c permit, p *Policy, use hosts.Use) bool {
-	if !c.isFor(s.Kind) || c.Key != "" && c.Key != use.Key() || needsEntrance(use) && !s.enters(p) {
+	if !c.isFor(s.Kind) || c.Key != "" && c.Key != use.Key() || needsEntrance(use) && !s.enters(p) ||
+		c.EntryPoint != "" && c.Entrances == nil && s.scope.MayIgnoreEntryPoints {
 		return false
 	} else if c.Entrances == nil || !needsEntrance(use) {
 		return true
 	} else if s.entrances == nil {
 		s.entrances = entrancesOf(&s.scope)
 	}
-	return !slices.ContainsFunc(s.entrances, func(entrance string) bool { return !slices.Contains(c.Entrances, entrance) })
+	return !slices.ContainsFunc(s.entrances, func(entrance string) bool {
+		return !slices.ContainsFunc(c.Entrances, func(listed string) bool {
+			return listed == entrance || expand(listed, s.namespace.Name, "") == entrance
+		})
+	})
 }
 
 // takes reports whether a route keeps to the port, path and rank of a permit.
@@ -300,10 +305,13 @@ func (c permit) takes(r *route, namespace string) bool {
 		return false
 	case c.Path == "":
 		return c.Rank == "" || c.Rank == r.text || c.Canary && r.copies(c.Rank)
-	case !r.bounded || r.settings != "" && r.settings != c.Rank:
+	case r.settings != "" && r.settings != c.Rank:
 		return false
 	}
 	path := expand(c.Path, namespace, "")
+	if !r.bounded {
+		return c.Match == v1alpha1.MatchExpression && c.Except == nil && r.beginsWith(strings.TrimSuffix(path, "/")+"/")
+	}
 	if c.Match == v1alpha1.MatchExact {
 		return r.match == v1alpha1.MatchExact && r.at == path
 	}

@@ -27,6 +27,8 @@ type route struct {
 	idle bool
 	// solves is set for an ACME challenge.
 	solves bool
+	// expression is set if it is a regular expression.
+	expression string
 	// settings are those of its object that may bear on the whole host.
 	settings string
 	// text describes all that sets its rank. primary does so without the canary annotations, and path
@@ -77,6 +79,8 @@ func routeOf(p hosts.Path, settings *hosts.Settings) route {
 		r.match = v1alpha1.MatchExact
 	case hosts.MatchText:
 		r.match = v1alpha1.MatchText
+	case hosts.MatchAnywhere:
+		r.expression = p.Value
 	case hosts.MatchNone:
 		r.idle = true
 	case hosts.MatchChallenge:
@@ -84,7 +88,7 @@ func routeOf(p hosts.Path, settings *hosts.Settings) route {
 	}
 	switch {
 	case settings.Passthrough:
-		r.at, r.bounded, r.idle = "/", false, false
+		r.at, r.bounded, r.idle, r.expression = "/", false, false, ""
 	case !r.bounded || !r.solves && settings.Expressions && strings.Contains(r.at, "."):
 		cleaned, _ := literal(p.Value)
 		head, _, _ := strings.Cut(cleaned.String(), ".") // In an expression, that is any character.
@@ -95,6 +99,13 @@ func routeOf(p hosts.Path, settings *hosts.Settings) route {
 	r.primary = hosts.Brief(r.path + clause(withSettings, r.settings))
 	r.text = hosts.Brief(r.primary + clause(" as a canary with ", settings.Canary))
 	return r
+}
+
+// beginsWith reports whether all that an expression matches begins with a folder. One with a bare alternative is raw
+// config as well, and is judged for that.
+func (r *route) beginsWith(folder string) bool {
+	rest, found := strings.CutPrefix(strings.TrimPrefix(r.expression, "^"), regexp.QuoteMeta(folder))
+	return found && strings.IndexAny(rest, "?*{") != 0
 }
 
 const withSettings = " with "
@@ -162,7 +173,7 @@ func place(path string) string { return strings.ToLower(strings.TrimSuffix(path,
 func entrancesOf(scope *hosts.Scope) []string {
 	var spelt []string
 	for _, e := range scope.Entrances {
-		lead := [...]string{hosts.EntranceClass: "class:", hosts.EntranceGateway: "gateway:", hosts.EntranceALBGroup: "albGroup:", hosts.EntranceAny: ""}[e.Kind]
+		lead := [...]string{hosts.EntranceClass: "class:", hosts.EntranceGateway: "gateway:", hosts.EntranceALBGroup: "albGroup:", hosts.EntranceAny: "", hosts.EntranceSelector: "selector:"}[e.Kind]
 		spelt = append(spelt, hosts.Brief(lead+e.Name)+clause(" by ", scope.Via))
 	}
 	if len(spelt) == 0 {

@@ -36,7 +36,6 @@ type memo struct {
 	divisions  map[match]*division
 	privileges map[match]bool
 	givers     map[match]*Policy
-	entered    map[*Policy]bool
 	unlisted   map[*Policy]string
 }
 

@@ -78,8 +78,8 @@ func validateNarrowing(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.
 	if through == nil {
 		return errs
 	}
-	if len(through.Classes)+len(through.Gateways) == 0 {
-		errs = append(errs, field.Required(at, "classes or gateways must list an entrance"))
+	if len(through.Classes)+len(through.Gateways)+len(through.Selectors)+len(through.EntryPoints)+len(through.Ports) == 0 {
+		errs = append(errs, field.Required(at, "classes, gateways, selectors, entryPoints or ports must list an entrance"))
 	}
 	validateName := func(name string, at *field.Path) field.ErrorList {
 		if name == "" || utf8.RuneCountInString(name) > validation.DNS1123SubdomainMaxLength {
@@ -89,6 +89,14 @@ func validateNarrowing(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.
 	}
 	return slices.Concat(errs,
 		validateSet(through.Classes, maxScopeItems, at.Child("classes"), validateName),
+		validateSet(through.Selectors, maxScopeItems, at.Child("selectors"), validateName),
+		validateSet(through.EntryPoints, maxScopeItems, at.Child("entryPoints"), validateName),
+		validateSet(through.Ports, maxScopeItems, at.Child("ports"), func(port int32, at *field.Path) field.ErrorList {
+			if problems := validation.IsValidPortNum(int(port)); len(problems) > 0 {
+				return field.ErrorList{field.Invalid(at, port, problems[0])}
+			}
+			return nil
+		}),
 		validateSet(through.ALBGroups, maxScopeItems, at.Child("albGroups"), validateName),
 		validateSet(through.Gateways, maxScopeItems, at.Child("gateways"), func(gateway string, at *field.Path) field.ErrorList {
 			if len(gateway) > maxGatewayLength || !gatewaySyntax.MatchString(gateway) {
@@ -122,7 +130,7 @@ func validateNamespace(name string, at *field.Path) field.ErrorList {
 	return nil
 }
 
-func validateSet[T ~string](items []T, limit int, path *field.Path, check func(T, *field.Path) field.ErrorList) field.ErrorList {
+func validateSet[T comparable](items []T, limit int, path *field.Path, check func(T, *field.Path) field.ErrorList) field.ErrorList {
 	if len(items) > limit {
 		return field.ErrorList{field.TooMany(path, len(items), limit)}
 	}

@@ -34,7 +34,7 @@ func validatePermit(p *v1alpha1.Permit, at *field.Path) field.ErrorList {
 	errs := slices.Concat(
 		OneOf(at.Child("use"), p.Use, v1alpha1.UseRoute, v1alpha1.UseListener, v1alpha1.UseCertificate, v1alpha1.UseDNS, v1alpha1.UseMention,
 			v1alpha1.UseDefaultBackend, v1alpha1.UseCatchAll, v1alpha1.UseRawConfig),
-		OneOf(at.Child("match"), cmp.Or(p.Match, v1alpha1.MatchPrefix), v1alpha1.MatchPrefix, v1alpha1.MatchExact, v1alpha1.MatchText),
+		OneOf(at.Child("match"), cmp.Or(p.Match, v1alpha1.MatchPrefix), v1alpha1.MatchPrefix, v1alpha1.MatchExact, v1alpha1.MatchText, v1alpha1.MatchExpression),
 		validateIfSet(p.Host, at.Child("host"), validateHost),
 		validateIfSet(p.Path, at.Child("path"), validatePermitPath),
 		validateIfSet(p.EntryPoint, at.Child("entryPoint"), validatePermitText),

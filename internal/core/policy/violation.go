@@ -34,6 +34,8 @@ const (
 	ReasonEntranceForbidden       Reason = "EntranceForbidden"
 	ReasonTooManyGrants           Reason = "TooManyGrants"
 	ReasonNamespaceTooLarge       Reason = "NamespaceTooLarge"
+	ReasonServiceNotOwned         Reason = "ServiceNotOwned"
+	ReasonWildcardCoversClaim     Reason = "WildcardCoversClaim"
 	ReasonObjectUnreadable        Reason = "ObjectUnreadable"
 )
 
@@ -43,9 +45,13 @@ func Reasons() []Reason {
 		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
 		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
 		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
-		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonNamespaceTooLarge, ReasonObjectUnreadable,
+		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonNamespaceTooLarge, ReasonServiceNotOwned, ReasonWildcardCoversClaim, ReasonObjectUnreadable,
 	}
 }
+
+// LaterRules returns the reasons for which some release began to refuse what the one before had admitted. Each is
+// adopted once, as a kind is.
+func LaterRules() []Reason { return []Reason{ReasonServiceNotOwned, ReasonWildcardCoversClaim} }
 
 // IsLimit reports whether the reason is the size of an object or of a namespace, which
 // no policy or grant can lift.
@@ -83,7 +89,7 @@ func (v Violation) Permissible() bool {
 // governs a host.
 func (v Violation) Adoptable() bool {
 	switch v.Reason {
-	case ReasonHostUnlisted, ReasonHostClaimed, ReasonWildcardUnlisted, ReasonWildcardOverlaps, ReasonPathAdopted:
+	case ReasonHostUnlisted, ReasonHostClaimed, ReasonWildcardUnlisted, ReasonWildcardOverlaps, ReasonPathAdopted, ReasonServiceNotOwned, ReasonWildcardCoversClaim:
 		return v.Permissible() && !v.byPool
 	default:
 		return v.Permissible() && !v.Use.IsHost()
@@ -189,6 +195,13 @@ func (v Violation) explain() (problem, remedy string) {
 		return fmt.Sprintf("is past the limit of %d DomainGrants in one namespace", v.Limit), "delete some, or lend several hosts in one"
 	case ReasonNamespaceTooLarge:
 		return "the hosts, paths and snippets of this namespace's objects are past what a server keeps for one namespace", "delete some, or " + ask + "to raise namespaceBudget"
+	case ReasonServiceNotOwned:
+		if v.Use.InTLS() {
+			return "is a Service name of another namespace", "use an Issuer of your own, or ask that namespace for a DomainGrant"
+		}
+		return "is a Service name of another namespace", "use a host of your own, or ask that namespace for a DomainGrant"
+	case ReasonWildcardCoversClaim:
+		return "covers a name that " + v.explainClaim(), "list the hosts one by one"
 	case ReasonObjectUnreadable:
 		return "cannot be read as part of this " + at.Noun + ", so its hosts are unknown", at.Remedy
 	default:

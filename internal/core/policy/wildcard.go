@@ -13,6 +13,8 @@ type wildcardUse struct {
 	// mention is set if only the patterns of others are in the way.
 	mention    bool
 	byEntrance bool
+	// derived is set for the records of a Service's pods, below a name that is judged itself.
+	derived bool
 }
 
 // subtree is the patterns below a position, as a namespace that is bound to it or not
@@ -25,7 +27,8 @@ type subtree struct {
 
 // judgeWildcard can visit every pattern below the wildcard.
 func (s *subject) judgeWildcard(use hosts.Use) finding {
-	key := wildcardUse{strings.TrimPrefix(use.Value, "*."), use.InTLS(), use.Role == hosts.RoleMention, needsEntrance(use)}
+	key := wildcardUse{strings.TrimPrefix(use.Value, "*."), use.InTLS(), use.Role == hosts.RoleMention, needsEntrance(use),
+		use.Role == hosts.RoleMention && use.InAnnotation()}
 	if m, governed := s.governing(key.parent, func(cursor, string) {}); governed && s.isNarrow(m) && s.owns(m) {
 		if found := s.judgeScope(m, use); found.reason != "" {
 			return found
@@ -37,7 +40,11 @@ func (s *subject) judgeWildcard(use hosts.Use) finding {
 func (s *subject) judgeNewWildcard(use wildcardUse) finding {
 	m, governed := s.governing(use.parent, func(cursor, string) {})
 	if !governed {
-		if s.index.unlisted != UnlistedAllow && !use.mention {
+		switch service := hosts.ServiceNamespace("*." + use.parent); {
+		case use.mention || service != "" && service == s.namespace.Name:
+		case service != "":
+			return finding{reason: ReasonServiceNotOwned}
+		case s.index.unlisted != UnlistedAllow:
 			return finding{reason: ReasonWildcardUnlisted}
 		}
 		return s.judgeOverlap(use)
@@ -61,7 +68,7 @@ func (s *subject) judgeNewWildcard(use wildcardUse) finding {
 		return finding{reason: ReasonWildcardNotOwned, policy: s.first(m)}
 	case ifExclusive == nil:
 		return finding{reason: ReasonWildcardForbidden, policy: owner}
-	case pool != nil:
+	case pool != nil && !use.derived:
 		return finding{reason: ReasonWildcardOverlaps, policy: pool, byPool: true}
 	default:
 		return s.judgeOverlap(use)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
@@ -126,10 +127,15 @@ func (p *Permits) add(object *kinds.Object, use hosts.Use) {
 	p.Of[object.Namespace] = append(p.Of[object.Namespace], permits...)
 }
 
-// Adopt returns what the stored objects of some kinds need, to go on as they are.
-func (e *Evaluator) Adopt(pending []*kinds.Kind) *Permits {
-	objects := slices.DeleteFunc(e.state.Objects.Objects(), func(object *kinds.Object) bool { return !slices.Contains(pending, object.Kind) })
-	p := e.Permits(objects, func(_ *kinds.Object, v policy.Violation) bool { return v.Adoptable() || !v.Permissible() })
+// Adopt returns what the stored objects of some kinds need to go on as they are, and what those of the other
+// enforced kinds need under some of policy.LaterRules.
+func (e *Evaluator) Adopt(pending []*kinds.Kind, rules ...policy.Reason) *Permits {
+	objects := slices.DeleteFunc(e.state.Objects.Objects(), func(object *kinds.Object) bool {
+		return !slices.Contains(pending, object.Kind) && (len(rules) == 0 || e.config.EnforcementOf(object.Kind) != config.KindDeny)
+	})
+	p := e.Permits(objects, func(object *kinds.Object, v policy.Violation) bool {
+		return slices.Contains(rules, v.Reason) || slices.Contains(pending, object.Kind) && (v.Adoptable() || !v.Permissible())
+	})
 	p.keepRecordsAndListeners()
 	p.openWildcards()
 	return p

@@ -81,7 +81,7 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	v.LabelsMatter, v.LabelsInDoubt = enforced.usedLabels, enforced.doubtsLabels(known)
 	v.Grant, v.GrantersLabelsMatter, v.view = enforced.grant, enforced.granterLabels, e.index.Enforced()
-	v.Permitted, v.mayBorrow, v.lentByClaim = enforced.permitted, req.Kind != kinds.Grant(), enforced.byClaim
+	v.Permitted, v.mayBorrow, v.restsOnClaims = enforced.permitted, req.Kind != kinds.Grant(), enforced.byClaim
 	v.sharesUnadopted = v.adopting && v.Plan != nil && e.sharesAName(v.Plan)
 	if v.Exempt {
 		return v
@@ -144,6 +144,10 @@ type findings struct {
 func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
 	found := view.JudgeWithin(namespace, footprint.Uses, footprint.Scope)
 	var f findings
+	byClaims := kind != kinds.Grant() && e.guardNeighbours(view, namespace, footprint.Uses, &found)
+	if e.state.Postponed != nil {
+		found.Violations = slices.DeleteFunc(found.Violations, func(v policy.Violation) bool { return e.state.Postponed(v.Reason) })
+	}
 	switch {
 	case kind == kinds.Grant(): // What is lent or permitted cannot be passed on.
 		e.judgeGrant(namespace.Name, footprint, &found)
@@ -156,6 +160,7 @@ func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *
 		f.granteeLabels = f.granteeLabels || found.UsedPermitLabels
 		e.guardAdoptedPaths(&l.guard, namespace.Name, &found)
 	}
+	f.byClaim = f.byClaim || byClaims
 	f.violations, f.byPolicy, f.usedLabels = found.Violations, len(found.Violations), found.UsedLabels || f.granteeLabels
 	if len(found.FirstCome) > 0 {
 		f.plan = e.firstCome(view).Plan(namespace.Name, found.FirstCome, footprint.Stored)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -148,3 +149,14 @@ func (s *Snapshot) Claim(name string) *Claim {
 
 // ClaimsOf implements Claims.
 func (s *Snapshot) ClaimsOf(namespace string) int { return s.claimed[namespace] }
+
+// ClaimsBelow implements Claims.
+func (s *Snapshot) ClaimsBelow(domain string) (names []string) {
+	for name := range s.claims {
+		if _, above, _ := strings.Cut(name, "."); above == domain {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -13,9 +13,9 @@ const (
 	Labels
 	// RehearsedLabels are the same, where only a Warn policy asks for them.
 	RehearsedLabels
-	// Loans are the grants of those who lend, and LendersClaims their claims.
+	// Loans are the grants of those who lend, and CachedClaims the claims that no plan reads again.
 	Loans
-	LendersClaims
+	CachedClaims
 	// Adoption means that every enforced kind has been adopted.
 	Adoption
 	// ClaimsTaken means that the claims of the first-come names are read or written.
@@ -45,7 +45,7 @@ func (v *Verdict) Stale(fresh Facts) Facts {
 		{RehearsedLabels, open && v.RehearsalInDoubt && fresh&Labels == 0},
 		// A borrower writes no claim, so nothing else would reveal a stale grant or claim.
 		{Loans, open && v.Refuses && v.Grant != nil},
-		{LendersClaims, open && v.Refuses && v.lentByClaim},
+		{CachedClaims, open && v.Refuses && v.restsOnClaims},
 		{Adoption, open && v.sharesUnadopted},
 		{ClaimsTaken, open && v.Plan != nil},
 		{Adoption, open && v.adoptionCouldAdmit()},

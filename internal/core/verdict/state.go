@@ -7,6 +7,7 @@ import (
 
 	"github.com/ingressdomain/admission/internal/core/inventory"
 	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
 // State is what is known of a cluster besides its policies. The plugin makes it of its caches,
@@ -17,6 +18,8 @@ type State struct {
 	Objects    *inventory.Inventory
 	// Adopting, if set, reports whether an adoption may yet change the verdicts on a kind.
 	Adopting func(*kinds.Kind) bool
+	// Postponed, if set, reports whether one of policy.LaterRules is not to be enforced yet.
+	Postponed func(policy.Reason) bool
 }
 
 // Namespaces are those of a cluster.
@@ -31,6 +34,8 @@ type Claims interface {
 	Claim(name string) *Claim
 	// ClaimsOf counts the claims of a namespace.
 	ClaimsOf(namespace string) int
+	// ClaimsBelow returns the claimed names that have one label before a domain.
+	ClaimsBelow(domain string) []string
 }
 
 // Claim is what a HostClaim says.

@@ -55,7 +55,7 @@ type Verdict struct {
 	// first-come name but never admit one, so the verdict is open until Claimed.
 	Plan *Plan
 
-	hasUses, mayBorrow, lentByClaim bool
+	hasUses, mayBorrow, restsOnClaims bool
 	// adopting is set while an adoption is under way, and sharesUnadopted if that may give another
 	// namespace a path on a name of the Plan.
 	adopting, sharesUnadopted bool

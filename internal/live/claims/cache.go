@@ -16,6 +16,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/verdict"
 	"github.com/ingressdomain/admission/internal/live/feed"
 	"github.com/ingressdomain/admission/internal/live/install"
@@ -56,9 +57,10 @@ type Cache struct {
 	// hold is FirstCome.Hold, and is set by the keeper.
 	hold func(name string, namespaceGone bool) time.Duration
 
-	mu      sync.RWMutex
-	claims  map[string]*Claim
-	claimed map[string]int // Claims by namespace.
+	mu       sync.RWMutex
+	claims   map[string]*Claim
+	claimed  map[string]int // Claims by namespace.
+	siblings hosts.Siblings
 	// idleSince has, for an unused claim, when this process first saw it unused since its last
 	// renewal.
 	idleSince map[string]time.Time
@@ -153,6 +155,11 @@ func (c *Cache) put(name string, claim *Claim) {
 	} else {
 		delete(c.provisional, name)
 	}
+	if old == nil && claim != nil {
+		c.siblings.Add(name)
+	} else if old != nil && claim == nil {
+		c.siblings.Remove(name)
+	}
 	changed := !claim.sameVersion(old)
 	if !claim.sameTaking(old) {
 		delete(c.idleSince, name)
@@ -227,6 +234,13 @@ func (c *Cache) describe(claim *Claim) *verdict.Claim {
 
 // Claim implements verdict.Claims.
 func (c *Cache) Claim(name string) *verdict.Claim { return c.describe(c.get(name)) }
+
+// ClaimsBelow implements verdict.Claims.
+func (c *Cache) ClaimsBelow(domain string) []string {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.siblings.Below(domain)
+}
 
 // ClaimsOf implements verdict.Claims.
 func (c *Cache) ClaimsOf(namespace string) int {

@@ -36,7 +36,7 @@ const (
 	adoptionWorkers    = 8
 )
 
-// Adopter permits what already runs, once for each kind that is enforced. Enforcement does not wait
+// Adopter permits what already runs, once for each kind that is enforced, and for each rule that a release adds. Enforcement does not wait
 // for it. Until it is done, a write that it may come to allow is put off.
 //
 // It can be stopped at any point. What it has permitted is no violation on the next try, and the
@@ -57,7 +57,7 @@ type Adoption struct {
 	began time.Time
 	hooks *source.Hooks
 	// pending is nil until the record has been read.
-	pending atomic.Pointer[[]*kinds.Kind]
+	pending atomic.Pointer[unadopted]
 	done    atomic.Bool
 }
 
@@ -68,19 +68,25 @@ func NewAdoption(hooks *source.Hooks) *Adoption { return &Adoption{began: time.N
 // cache. Until a webhook has its hooks, no adoption can begin, and the kinds that need none do not wait.
 func (a *Adoption) UnderWay(kind *kinds.Kind) bool {
 	pending := a.pending.Load()
-	return !a.done.Load() && (pending == nil || len(*pending) == 0 || a.hooks.Current() || slices.Contains(*pending, kind))
+	return !a.done.Load() && (pending == nil || pending.isEmpty() || a.hooks.Current() || slices.Contains(pending.kinds, kind))
 }
 
 // Postpones reports whether a write is of a kind whose enforcement has yet to begin. It has come by the hook
 // of an earlier configuration, which did not enforce the kind.
 func (a *Adoption) Postpones(ctx context.Context, kind *kinds.Kind) bool {
 	pending := a.pending.Load()
-	return !a.done.Load() && pending != nil && !a.hooks.Current() && slices.Contains(*pending, kind) && source.ByOpenHook(ctx)
+	return !a.done.Load() && pending != nil && !a.hooks.Current() && slices.Contains(pending.kinds, kind) && source.ByOpenHook(ctx)
+}
+
+// PostponesRule reports whether a rule is new, and cannot be adopted before the pods that lack it have gone.
+func (a *Adoption) PostponesRule(rule policy.Reason) bool {
+	pending := a.pending.Load()
+	return !a.done.Load() && pending != nil && slices.Contains(pending.rules, rule) && !a.hooks.Current()
 }
 
 // Loaded returns nil once it is known what is left to adopt.
 func (a *Adoption) Loaded() error {
-	if pending := a.pending.Load(); pending == nil || len(*pending) == 0 {
+	if pending := a.pending.Load(); pending == nil || pending.isEmpty() {
 		return a.Err()
 	}
 	return nil
@@ -112,7 +118,7 @@ func (a *Adopter) Run(ctx context.Context) {
 			return false, err
 		}
 		pending := a.unadopted(record)
-		if a.pending.Store(&pending); len(pending) == 0 {
+		if a.pending.Store(&pending); pending.isEmpty() {
 			if err = a.caches.Policies.Err(); err == nil {
 				err = a.caches.Policies.CatchUp(ctx)
 			}
@@ -153,8 +159,20 @@ func (a *Adopter) persist(ctx context.Context, step func() (done bool, err error
 	})
 }
 
-func (a *Adopter) unadopted(record *v1alpha1.DomainAdoption) []*kinds.Kind {
-	return slices.DeleteFunc(a.caches.Config.EnforcedKinds(), func(kind *kinds.Kind) bool { return slices.Contains(record.Spec.Kinds, kind.String()) })
+// unadopted is what is enforced, and not in the record.
+type unadopted struct {
+	kinds []*kinds.Kind
+	rules []policy.Reason
+}
+
+func (u *unadopted) isEmpty() bool { return len(u.kinds)+len(u.rules) == 0 }
+
+func (a *Adopter) unadopted(record *v1alpha1.DomainAdoption) (u unadopted) {
+	if u.kinds = a.caches.Config.EnforcedKinds(); len(u.kinds) > 0 {
+		u.rules = slices.DeleteFunc(policy.LaterRules(), func(rule policy.Reason) bool { return slices.Contains(record.Spec.Rules, string(rule)) })
+	}
+	u.kinds = slices.DeleteFunc(u.kinds, func(kind *kinds.Kind) bool { return slices.Contains(record.Spec.Kinds, kind.String()) })
+	return u
 }
 
 func (a *Adopter) adopt(ctx context.Context) error {
@@ -163,7 +181,7 @@ func (a *Adopter) adopt(ctx context.Context) error {
 		return err
 	}
 	pending := a.unadopted(record)
-	if len(pending) == 0 {
+	if pending.isEmpty() {
 		return nil
 	}
 	if record.Spec.Finished != nil {
@@ -172,28 +190,31 @@ func (a *Adopter) adopt(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := a.catchUp(ctx, pending); err != nil {
+	if err := a.catchUp(ctx); err != nil {
 		return err
 	}
-	found := a.caches.Evaluator.Adopt(pending)
+	found := a.caches.Evaluator.Adopt(pending.kinds, pending.rules...)
 	policies := a.policiesFor(found.Of, found.Incomplete)
 	if err := a.create(ctx, policies); err != nil {
 		return err
 	}
-	for _, kind := range pending {
+	for _, kind := range pending.kinds {
 		record.Spec.Kinds = append(record.Spec.Kinds, kind.String())
+	}
+	for _, rule := range pending.rules {
+		record.Spec.Rules = append(record.Spec.Rules, string(rule))
 	}
 	incomplete := sets.List(found.Incomplete.Insert(record.Spec.Incomplete...))
 	record.Spec.Finished, record.Spec.Incomplete = new(metav1.Now()), incomplete[:min(len(incomplete), maxIncomplete)]
 	if err := a.installer.UpdateRecord(ctx, record); err != nil {
 		return err
 	}
-	klog.FromContext(ctx).Info("IngressDomain has adopted what already runs", "kinds", len(pending), "policies", len(policies), "incomplete", record.Spec.Incomplete)
+	klog.FromContext(ctx).Info("IngressDomain has adopted what already runs", "kinds", len(pending.kinds), "rules", pending.rules, "policies", len(policies), "incomplete", record.Spec.Incomplete)
 	return nil
 }
 
 // catchUp returns once the caches have all that was stored before enforcement began.
-func (a *Adopter) catchUp(ctx context.Context, pending []*kinds.Kind) error {
+func (a *Adopter) catchUp(ctx context.Context) error {
 	if err := a.caches.Health.Complete(); err != nil {
 		return err
 	}
@@ -201,7 +222,7 @@ func (a *Adopter) catchUp(ctx context.Context, pending []*kinds.Kind) error {
 	for _, catchUp := range []func(context.Context) error{a.caches.Policies.CatchUp, a.caches.Namespaces.CatchUp, a.caches.Claims.CatchUp} {
 		reads.Go(func() error { return catchUp(ctx) })
 	}
-	for _, kind := range pending {
+	for _, kind := range a.caches.Config.EnforcedKinds() {
 		reads.Go(func() error { return a.caches.Objects.CatchUp(ctx, kind) })
 	}
 	return reads.Wait()

@@ -19,11 +19,11 @@ import (
 func TestAChangedSchemaHasANewRevision(t *testing.T) {
 	want := map[string]string{
 		"hostclaims.ingressdomain.dev":       "revision 3: 3ea4fc66786916fe",
-		"domainpolicies.ingressdomain.dev":   "revision 4: 2b65a5dcae262464",
+		"domainpolicies.ingressdomain.dev":   "revision 4: d70a19e696a6c11f",
 		"domaingrants.ingressdomain.dev":     "revision 3: 95a30e9ea390266d",
 		"domainexemptions.ingressdomain.dev": "revision 1: 358cdb01c159bc32",
-		"domainreports.ingressdomain.dev":    "revision 2: 24835894b38277d6",
-		"domainadoptions.ingressdomain.dev":  "revision 1: a6b0ae01cc289b11",
+		"domainreports.ingressdomain.dev":    "revision 2: fdc693031b101e6f",
+		"domainadoptions.ingressdomain.dev":  "revision 1: be24b866b9a1f19c",
 	}
 	for _, crd := range v1alpha1.CRDs() {
 		spec, err := json.Marshal(crd.Object["spec"])

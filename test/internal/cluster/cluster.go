@@ -130,6 +130,12 @@ func (s *Server) Restart(t testing.TB) {
 	s.Server = server
 }
 
+// RestartWith is Restart with further flags.
+func (s *Server) RestartWith(t testing.TB, args ...string) {
+	s.args = append(s.args, args...)
+	s.Restart(t)
+}
+
 // Synced waits until the plugin has all its caches and has adopted, and new claims are not delayed by
 // the two seconds for which a server holds back the first writes to a new CRD.
 func (s *Server) Synced(t testing.TB) *Server {

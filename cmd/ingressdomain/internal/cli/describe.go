@@ -87,7 +87,11 @@ func describeThrough(through *v1alpha1.Entrances) string {
 	if through == nil {
 		return ""
 	}
-	return ", through " + text.Some(slices.Concat(through.Classes, through.Gateways, through.ALBGroups))
+	all := slices.Concat(through.Classes, through.Gateways, through.ALBGroups, through.Selectors, through.EntryPoints)
+	for _, port := range through.Ports {
+		all = append(all, fmt.Sprint("port ", port))
+	}
+	return ", through " + text.Some(all)
 }
 
 // grantJSON is a DomainGrant, as far as it bears on one of its hosts.

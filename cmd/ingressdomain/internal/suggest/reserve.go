@@ -42,6 +42,9 @@ func (g *suggester) reserve(objects []*kinds.Object) (policies []v1alpha1.Domain
 		pattern, folds := g.domains.fold(host)
 		switch doubtful := len(g.users[host]) > 1 || g.users[host][0] != holder || g.unverified(host) || g.isSquat(host); {
 		case objected, hosts.KindOf(host) == hosts.Wildcard && (doubtful || !folds): // It gets a permit.
+		case g.isNobodys(host):
+			review := fmt.Sprintf("%s seems to be the host of none of %s. This reserves it for nobody, and permits let them go on.", host, text.Some(g.users[host]))
+			policies = append(policies, policyfile.New(prefix+"shared", host, v1alpha1.DomainPolicySpec{Hosts: []string{host}}, review)...)
 		case doubtful:
 			policies = append(policies, g.contested(host, holder, served[host])...)
 		case folds && g.routed[host] != nil:
@@ -54,6 +57,24 @@ func (g *suggester) reserve(objects []*kinds.Object) (policies []v1alpha1.Domain
 		policies = append(policies, policyfile.New(prefix+"namespace", namespace, v1alpha1.DomainPolicySpec{Hosts: own[namespace], Namespaces: []string{namespace}}, "")...)
 	}
 	return policies
+}
+
+// isNobodys reports whether those who use a name only send its requests on to it. So it is if several have it
+// only in certificates, or each under a path with its own name.
+func (g *suggester) isNobodys(name string) bool {
+	forwarded, apart := g.routed[name] != nil, len(g.users[name]) > 1
+	for user := range g.state.Objects.Users(name) {
+		scope := user.Scope()
+		for _, use := range user.Uses {
+			if use.Value != name || use.InTLS() || !use.CanHold() {
+				continue
+			}
+			paths := slices.Concat(scope.PathsOf(use))
+			forwarded = forwarded && (use.Place().Forwarded || use.Role == hosts.RoleListener)
+			apart = apart && len(paths) > 0 && !slices.ContainsFunc(paths, func(p hosts.Path) bool { return !slices.Contains(strings.Split(p.Value, "/"), user.Namespace) })
+		}
+	}
+	return forwarded || apart
 }
 
 type servedPath struct {
