@@ -36,7 +36,7 @@ func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.
 	caches := claims.Caches{Health: health, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
 
 	adoption := controller.NewAdoption(hooks)
-	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory, Adopting: adoption.UnderWay, Postponed: adoption.PostponesRule})
+	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory, Adopting: adoption.UnderWay, UnadoptedRules: adoption.Rules})
 	keeper := claims.NewKeeper(evaluator.FirstCome(), caches, deps.DynamicClient, verifier)
 	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Config: cfg, Evaluator: evaluator}
 	adopter := controller.NewAdopter(adoption, installer, evaluated)

@@ -30,8 +30,8 @@ func deleteNamespace(t *testing.T, s *cluster.Server, name string) {
 	fixture.Must(t, err)
 }
 
-func (s *scene) remove(tenant, name string) {
-	fixture.Must(s, s.server.Ingresses(tenant).Delete(s.Context(), name, metav1.DeleteOptions{}))
+func (s *scene) removeWeb(tenant string) {
+	fixture.Must(s, s.server.Ingresses(tenant).Delete(s.Context(), "web", metav1.DeleteOptions{}))
 }
 
 func (s *scene) heldBy(name, namespace string) {
@@ -67,7 +67,7 @@ var holdingScenes = map[string]func(*scene){
 	// Its DNS record still points here.
 	"a deleted namespace keeps its names until it is restored": func(s *scene) {
 		s.expect(admitted, s.create(s.a, "web", s.hosts("free")))
-		s.remove(s.a, "web")
+		s.removeWeb(s.a)
 		deleteNamespace(s.T, s.server, s.a)
 		s.expect("HostClaimed", s.try(s.b, s.hosts("free")))
 		s.server.AddTenants(s, s.a)
@@ -98,7 +98,7 @@ var holdingScenes = map[string]func(*scene){
 		s.expect(admitted, s.lend(s.a, "hosts: [free.$D], namespaces: [$B], handOver: true"))
 		s.expect(admitted, s.create(s.b, "web", s.hosts("free")))
 		fixture.Must(s, equal(holder(s.T, s.server, s.host("free")), s.a))
-		s.remove(s.a, "web")
+		s.removeWeb(s.a)
 		fixture.Eventually(s, func() error {
 			fixture.Must(s, s.try(s.b, s.hosts("free")).Is(admitted))
 			return equal(holder(s.T, s.server, s.host("free")), s.b)
@@ -110,14 +110,14 @@ var holdingScenes = map[string]func(*scene){
 		s.expect(admitted, s.create(s.a, "web", s.hosts("free")))
 		s.expect(admitted, s.lend(s.a, "hosts: [free.$D], namespaceSelector: {}, handOver: true"))
 		s.expect("HostClaimed", s.try(s.b, s.hosts("free")))
-		s.remove(s.a, "web")
+		s.removeWeb(s.a)
 		s.expect(admitted, s.create(s.b, "web", s.hosts("free")))
 		s.expect("HostClaimed", s.server.Create(s.Context(), fixture.Ingress("default", "web", s.hosts("free"))))
 	},
 	"Edge drops the claims that no route has kept": func(s *scene) {
 		s.expect(admitted, s.put(s.b, fixture.Certificate, "dnsNames: [taken.$D, idle.$D, routed.$D]"))
 		s.expect(admitted, s.create(s.b, "web", s.hosts("routed")))
-		s.remove(s.b, "web")
+		s.removeWeb(s.b)
 		s.expect("HostClaimed", s.try(s.a, s.hosts("taken")))
 		s.policy("edge", "namespaces: [$B], privileges: [Edge]")
 		s.expect(admitted, s.create(s.a, "web", s.hosts("taken")))

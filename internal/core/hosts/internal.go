@@ -35,12 +35,12 @@ func ServiceNamespace(host string) string {
 // intranets are the usual top-level domains of companies. A namespace of such a name must not come to own one.
 var intranets = []string{"corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localhost", "private"}
 
-// LikelyNamespace returns the namespace of which a name is a Service name if that namespace exists, or "". It is
+// LikelyNamespace returns the namespace of which a name or wildcard is a Service name if that namespace exists, or "". It is
 // for "SERVICE.NAMESPACE", and for a private cluster domain of one's own.
 func LikelyNamespace(name string) string {
 	short, _, inDomain := strings.Cut(name, ".svc.")
 	namespace, dots := lastLabel(short), strings.Count(short, ".")
-	if dots == 0 || !inDomain && (dots > 1 || slices.Contains(intranets, namespace)) || KindOf(name) != Name || IsPublic(name) || ServiceNamespace(name) != "" {
+	if dots == 0 || !inDomain && (dots > 1 || slices.Contains(intranets, namespace)) || IsPublic(name) || ServiceNamespace(name) != "" {
 		return ""
 	}
 	return namespace
@@ -55,7 +55,8 @@ func (s *Siblings) Add(name string) {
 		if s.byDomain == nil {
 			s.byDomain = map[string][]string{}
 		}
-		s.byDomain[domain] = append(s.byDomain[domain], name)
+		i, _ := slices.BinarySearch(s.byDomain[domain], name)
+		s.byDomain[domain] = slices.Insert(s.byDomain[domain], i, name)
 	}
 }
 
@@ -63,11 +64,10 @@ func (s *Siblings) Add(name string) {
 func (s *Siblings) Remove(name string) {
 	_, domain, _ := strings.Cut(name, ".")
 	names := s.byDomain[domain]
-	if i := slices.Index(names, name); i >= 0 && len(names) == 1 {
+	if i, has := slices.BinarySearch(names, name); has && len(names) == 1 {
 		delete(s.byDomain, domain)
-	} else if i >= 0 {
-		names[i] = names[len(names)-1]
-		s.byDomain[domain] = slices.Delete(names, len(names)-1, len(names))
+	} else if has {
+		s.byDomain[domain] = slices.Delete(names, i, i+1)
 	}
 }
 

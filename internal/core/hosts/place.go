@@ -25,8 +25,6 @@ type Place struct {
 	InTLS bool
 	// Generated is set for a host that a server makes of the object's name and namespace, which no policy need list.
 	Generated bool
-	// Forwarded is set for a host whose requests are sent on to that same host.
-	Forwarded bool
 	// Defaulted is set for a host that a policy's defaultHost fills in when it is empty.
 	Defaulted bool
 	// Escape, if set, is another way to have any refused host here admitted.

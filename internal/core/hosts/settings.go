@@ -27,6 +27,10 @@ type Settings struct {
 	MayIgnoreEntryPoints bool
 	// BeyondSolver is set if an annotation may bear on the whole host even on an ACME solver.
 	BeyondSolver bool
+	// Forwards is set if each route on a gateway sends a host's requests on to that same host.
+	Forwards bool
+	// OwnIssuer is set for a certificate that is signed with the keys or credentials of its own namespace.
+	OwnIssuer bool
 }
 
 // pathScoped are the names of the annotations that affect only the paths of their own object,

@@ -17,13 +17,16 @@ func isChallenge(path string) bool {
 }
 
 // solveIfSo makes solvers of the routes that have been added, if each is for a name and each path for a challenge.
-func (s *survey) solveIfSo() {
-	if len(s.scope.Paths) == 0 || slices.ContainsFunc(s.scope.Paths, func(p hosts.Path) bool { return !isChallenge(p.Value) }) ||
+// It changes paths in place.
+func (s *survey) solveIfSo(paths []hosts.Path) {
+	if len(paths) == 0 || slices.ContainsFunc(paths, func(p hosts.Path) bool { return !isChallenge(p.Value) }) ||
 		slices.ContainsFunc(s.uses, func(use hosts.Use) bool { return use.Kind != hosts.Name }) {
 		return
 	}
-	for i, p := range s.scope.Paths {
-		s.scope.Paths[i] = hosts.Path{Match: hosts.MatchChallenge, Rule: p.Rule}
+	settings, _ := s.reader.SettingsOf(s.annotations)
+	s.scope.BeyondSolver = settings.BeyondSolver
+	for i, p := range paths {
+		paths[i] = hosts.Path{Match: hosts.MatchChallenge, Rule: p.Rule}
 	}
 	for i := range s.uses {
 		if s.uses[i].Role == hosts.RoleRoute {

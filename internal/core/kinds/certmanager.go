@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,11 +45,13 @@ type certificateSpec struct {
 	DNSNames       []string `json:"dnsNames"`
 	CommonName     string   `json:"commonName"`
 	LiteralSubject string   `json:"literalSubject"`
+	IPAddresses    []string `json:"ipAddresses"`
+	URIs           []string `json:"uris"`
 }
 
 func readCertificate(s *survey, spec *certificateSpec) {
 	inSubject := s.literalSubject(spec.LiteralSubject)
-	spec.read(s, spec.DNSNames, append(inSubject, spec.CommonName))
+	spec.read(s, spec.DNSNames, append(inSubject, spec.CommonName), len(spec.URIs) > 0 || slices.ContainsFunc(spec.IPAddresses, func(text string) bool { return isPrivateIP(net.ParseIP(text)) }))
 	for i, name := range spec.DNSNames {
 		s.host(certificateNames, hosts.RoleCertificate, name, i)
 	}
@@ -59,7 +62,7 @@ func readCertificate(s *survey, spec *certificateSpec) {
 }
 
 // read must come before the names are added. A request is read as its Certificate was, so that it is admitted too.
-func (spec *issuerSpec) read(s *survey, dnsNames, commonNames []string) {
+func (spec *issuerSpec) read(s *survey, dnsNames, commonNames []string, private bool) {
 	issuer := &spec.IssuerRef
 	issuer.Kind, issuer.Group = cmp.Or(issuer.Kind, "Issuer"), cmp.Or(issuer.Group, "cert-manager.io")
 	expose(s, "issuer", issuer)
@@ -68,11 +71,14 @@ func (spec *issuerSpec) read(s *survey, dnsNames, commonNames []string) {
 	}
 	// An issuer of another group may have any scope, whatever its kind is called.
 	s.issuance.ownIssuer = issuer.Kind == "Issuer" && issuer.Group == "cert-manager.io"
-	s.issuance.private = spec.IsCA || slices.ContainsFunc(slices.Concat(dnsNames, commonNames), func(text string) bool {
+	s.scope.OwnIssuer = s.issuance.ownIssuer
+	s.issuance.private = private || spec.IsCA || slices.ContainsFunc(slices.Concat(dnsNames, commonNames), func(text string) bool {
 		name, valid := hosts.Fold(strings.TrimSpace(text))
 		return name != "" && !hosts.IsIP(name) && (!valid || !hosts.IsPublic(name))
 	})
 }
+
+func isPrivateIP(ip net.IP) bool { return ip.IsLoopback() || ip.IsPrivate() }
 
 func (s *survey) commonName(at *hosts.Place, text string) {
 	if name, ok := hosts.InCommonName(text); ok {
@@ -123,7 +129,7 @@ func readCertificateRequest(s *survey, spec *certificateRequestSpec) {
 			commonNames = append(commonNames, text)
 		}
 	}
-	spec.read(s, request.DNSNames, commonNames)
+	spec.read(s, request.DNSNames, commonNames, len(request.URIs) > 0 || slices.ContainsFunc(request.IPAddresses, isPrivateIP))
 	for _, name := range request.DNSNames {
 		s.host(requestNames, hosts.RoleCertificate, name)
 	}

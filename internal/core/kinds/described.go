@@ -141,8 +141,7 @@ func (s *survey) solveAt(paths path) {
 		own, _ := parsePath(use.Place().Path).split()
 		return use.Role == hosts.RoleRoute && len(own) > 0 && !slices.Equal(own, holder)
 	}) {
-		scratch.uses = s.uses
-		scratch.solveIfSo()
+		s.solveIfSo(scratch.scope.Paths)
 	}
 }
 

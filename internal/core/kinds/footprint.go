@@ -42,12 +42,7 @@ func NewReader(hostKeys, rawConfigKeys []string) Reader {
 // Read returns the footprint of writing object over stored, which is nil for a create.
 // A Typed kind must have its versioned Go type, and any other must be unstructured.
 func (r Reader) Read(kind *Kind, object, stored runtime.Object) Footprint {
-	footprint := kind.read(r.annotations, object, stored)
-	if metadata, ok := object.(metav1.Object); ok && kind != domainGrant {
-		mentionOwnServices(footprint.Uses, metadata.GetNamespace())
-		mentionOwnServices(footprint.Stored, metadata.GetNamespace())
-	}
-	return footprint
+	return kind.read(r.annotations, object, stored)
 }
 
 // Skips reports, with no conversion and no allocation, that an object has no use because

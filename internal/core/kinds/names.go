@@ -34,9 +34,10 @@ func (s *survey) host(at *hosts.Place, role hosts.Role, text string, indexes ...
 	case strings.TrimSpace(text) == "" || hosts.IsIP(host) || hosts.IsIP(name):
 	case host == "*" && takesTraffic:
 		s.catchAll(at, indexes...)
-	case !valid && role == hosts.RoleCertificate && userName.MatchString(host):
+	case !valid && role == hosts.RoleCertificate && isUserName(host):
 	case !valid:
 		s.raw(at, text, indexes...)
+	case role == hosts.RoleCertificate && name == "localhost": // Every client has its own.
 	case role == hosts.RoleCertificate && s.issuance.isMention(name, s.namespace):
 		s.add(at, useOf(hosts.RoleMention, name), indexes...)
 	default:

@@ -50,11 +50,12 @@ func readOpenShiftRoute(s *survey, spec *openShiftRouteSpec) {
 	if _, parent, dotted := strings.Cut(spec.Host, "."); dotted && spec.WildcardPolicy == "Subdomain" {
 		s.host(openShiftWildcard, hosts.RoleRoute, "*."+parent)
 	}
+	s.scope.Settings, _ = s.reader.SettingsOf(s.annotations)
 	expose(s, "path", spec.Path)
 	expose(s, "tls", spec.TLS)
 	if spec.TLS.Termination != "passthrough" { // That takes the host's connections, whatever the path.
 		s.scope.Paths = unlessWhole([]hosts.Path{{Value: spec.Path, Rule: hosts.AllRules}})
-		s.solveIfSo()
+		s.solveIfSo(s.scope.Paths)
 	}
 	s.via(spec.TLS.Termination)
 

@@ -1,7 +1,7 @@
 package kinds
 
 // The predicates of a RouteGroup only narrow what its hosts match.
-var routeGroup = described("RouteGroup", []Field{
+var routeGroup = describedWithPaths("RouteGroup", []Field{
 	{Path: "spec.hosts[]", Role: RoleRoute, WhenEmpty: EmptyIsCatchAll},
 	{Path: "spec.tls[].hosts[]", Role: RoleCertificate},
-}, "zalando.org", "routegroups", "v1")
+}, "spec.routes[].path", "zalando.org", "routegroups", "v1")

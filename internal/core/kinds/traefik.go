@@ -120,7 +120,7 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 		spec.TLS.Domains = nil // They are uses, so the list can shrink.
 	}
 	if expose(s, "tls", spec.TLS); spec.TLS == nil { // Otherwise it would have a say in the whole host's TLS.
-		s.solveIfSo()
+		s.solveIfSo(s.scope.Paths)
 	}
 }
 

@@ -20,12 +20,6 @@ var (
 	routedTCP  = &hosts.Place{Path: "spec.tcp", Noun: "VirtualService", Ranked: true,
 		CatchAll: "with a TCP route on another namespace's gateway", Remedy: "use an HTTP or TLS route"}
 	meshHost = inMesh("VirtualService")
-	// egressHost is routedHost where the host is its own destination.
-	egressHost = func() *hosts.Place {
-		at := *routedHost
-		at.Forwarded = true
-		return &at
-	}()
 )
 
 type virtualServiceSpec struct {
@@ -44,6 +38,17 @@ type istioRoute struct {
 			Host string `json:"host"`
 		} `json:"destination"`
 	} `json:"route"`
+}
+
+// onlyDestination returns "" if there is none, or several.
+func (r *istioRoute) onlyDestination() (host string) {
+	for i, to := range r.Route {
+		if i > 0 && to.Destination.Host != host {
+			return ""
+		}
+		host = to.Destination.Host
+	}
+	return host
 }
 
 type istioMatch struct {
@@ -102,12 +107,12 @@ func readVirtualService(s *survey, spec *virtualServiceSpec) {
 	}
 	// With a target, external-dns publishes the hosts although no gateway serves them.
 	published := s.annotations["external-dns.kubernetes.io/target"]+s.annotations["external-dns.alpha.kubernetes.io/target"] != ""
-	destinations := spec.destinations()
+	if s.scope.Forwards = onGateway && spec.forwards(); !s.scope.Forwards {
+		expose(s, "serves", true)
+	}
 	for i, host := range spec.Hosts {
 		switch {
 		case isServiceName(host):
-		case onGateway && destinations.Has(host):
-			s.host(egressHost, hosts.RoleRoute, host, i)
 		case onGateway:
 			s.host(routedHost, hosts.RoleRoute, host, i)
 		case published && !isInCluster(host):
@@ -127,17 +132,30 @@ func readVirtualService(s *survey, spec *virtualServiceSpec) {
 			}
 		}
 	}
-	s.solveIfSo()
+	s.solveIfSo(s.scope.Paths)
 }
 
-func (spec *virtualServiceSpec) destinations() sets.Set[string] {
-	all := sets.New[string]()
+// forwards reports whether some routes are on a gateway, and each has one host, which is its only destination.
+func (spec *virtualServiceSpec) forwards() (forwards bool) {
 	for _, route := range slices.Concat(spec.HTTP, spec.TLS, spec.TCP) {
-		for _, to := range route.Route {
-			all.Insert(to.Destination.Host)
+		matches, destination := route.Match, route.onlyDestination()
+		if len(matches) == 0 {
+			matches = make([]istioMatch, 1)
+		}
+		for _, match := range matches {
+			taken := match.SNIHosts
+			if len(taken) == 0 {
+				taken = spec.Hosts
+			}
+			if slices.Equal(match.Gateways, []string{"mesh"}) {
+				continue
+			} else if len(taken) != 1 || taken[0] != destination {
+				return false
+			}
+			forwards = true
 		}
 	}
-	return all
+	return forwards
 }
 
 // readGateways returns those, other than the mesh, that any route is bound to.

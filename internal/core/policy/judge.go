@@ -215,7 +215,7 @@ func (s *subject) judgeName(name string) (Standing, finding, match) {
 	switch service := hosts.ServiceNamespace(name); {
 	case !governed && service != "" && service != s.namespace.Name:
 		return Excluded, finding{reason: ReasonServiceNotOwned}, m
-	case !governed && (service != "" || s.index.unlisted == UnlistedAllow):
+	case !governed && (service != "" || s.index.unlisted == UnlistedAllow || s.namespace.Name != "" && hosts.LikelyNamespace(name) == s.namespace.Name):
 		return Granted, finding{}, m
 	case !governed && s.index.unlisted == UnlistedFirstCome:
 		return Unowned, finding{}, m

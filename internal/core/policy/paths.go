@@ -119,7 +119,7 @@ func (d *division) confine(use hosts.Use, scope *hosts.Scope) finding {
 		hostWide = scope.HostWide
 	}
 	switch {
-	case use.InTLS(), use.Role == hosts.RoleSolver && !use.Place().HasPaths:
+	case use.InTLS(), use.Role == hosts.RoleSolver && !use.Place().HasPaths && !scope.BeyondSolver:
 		return finding{}
 	case len(shared)+len(own) == 0:
 		return d.require(root, needsEntrance(use), takesAll)

@@ -293,7 +293,8 @@ func (s *application) fits(c permit, p *Policy, use hosts.Use) bool {
 	}
 	return !slices.ContainsFunc(s.entrances, func(entrance string) bool {
 		return !slices.ContainsFunc(c.Entrances, func(listed string) bool {
-			return listed == entrance || expand(listed, s.namespace.Name, "") == entrance
+			expanded := expand(listed, s.namespace.Name, "")
+			return listed == entrance || expanded == entrance || s.scope.Forwards && expanded+toForward == entrance
 		})
 	})
 }

@@ -99,6 +99,8 @@ func (r reference) isPool(pattern string) bool {
 
 func (r reference) name(host string) Reason {
 	switch pattern := r.governing(host); {
+	case pattern == "" && strings.Count(host, ".") == 1 && strings.HasSuffix(host, "."+r.ns.Name):
+		return "" // It is the name of a Service.
 	case pattern == "":
 		return map[Unlisted]Reason{UnlistedDeny: ReasonHostUnlisted, UnlistedFirstCome: firstCome}[r.unlisted]
 	case len(r.modes(pattern, host)) == 0:

@@ -105,8 +105,11 @@ func routeOf(p hosts.Path, settings *hosts.Settings) route {
 // config as well, and is judged for that.
 func (r *route) beginsWith(folder string) bool {
 	rest, found := strings.CutPrefix(strings.TrimPrefix(r.expression, "^"), regexp.QuoteMeta(folder))
-	return found && strings.IndexAny(rest, "?*{") != 0
+	return found && !mayRepeatLast.MatchString(rest)
 }
+
+// mayRepeatLast matches a repetition, or what is no term and so lets one that follows apply to the last character.
+var mayRepeatLast = regexp.MustCompile(`^([?*{]|\\[QE]|\(\?[^:])`)
 
 const withSettings = " with "
 
@@ -169,12 +172,19 @@ func within(path, prefix string) bool {
 // place is a path as two routes are compared by. Some proxies ignore case.
 func place(path string) string { return strings.ToLower(strings.TrimSuffix(path, "/")) }
 
+// toForward ends an entrance by which requests are only sent on to the host that they name.
+const toForward = " to forward"
+
 // entrancesOf spells the entrances of an object as a permit lists them.
 func entrancesOf(scope *hosts.Scope) []string {
 	var spelt []string
 	for _, e := range scope.Entrances {
 		lead := [...]string{hosts.EntranceClass: "class:", hosts.EntranceGateway: "gateway:", hosts.EntranceALBGroup: "albGroup:", hosts.EntranceAny: "", hosts.EntranceSelector: "selector:"}[e.Kind]
-		spelt = append(spelt, hosts.Brief(lead+e.Name)+clause(" by ", scope.Via))
+		entrance := hosts.Brief(lead+e.Name) + clause(" by ", scope.Via)
+		if scope.Forwards {
+			entrance += toForward
+		}
+		spelt = append(spelt, entrance)
 	}
 	if len(spelt) == 0 {
 		return []string{"none" + clause(" by ", scope.Via)}

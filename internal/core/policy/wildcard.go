@@ -61,6 +61,7 @@ func (s *subject) judgeNewWildcard(use wildcardUse) finding {
 		}
 		return p.wildcards == v1alpha1.WildcardsOverlapping || p.wildcards == v1alpha1.WildcardsTLSOnly && use.inTLS
 	})
+	origin, _ := s.governing(use.parent, nil)
 	switch pool := s.firstPool(m); {
 	case always:
 		return finding{}
@@ -68,7 +69,7 @@ func (s *subject) judgeNewWildcard(use wildcardUse) finding {
 		return finding{reason: ReasonWildcardNotOwned, policy: s.first(m)}
 	case ifExclusive == nil:
 		return finding{reason: ReasonWildcardForbidden, policy: owner}
-	case pool != nil && !use.derived:
+	case pool != nil && (!use.derived || origin != m):
 		return finding{reason: ReasonWildcardOverlaps, policy: pool, byPool: true}
 	default:
 		return s.judgeOverlap(use)

@@ -41,7 +41,7 @@ const (
 
 func TestASharedHostKeepsItsPaths(t *testing.T) {
 	// The holder is the namespace that has only /blog.
-	s := newSite(t, "").store(at("blog", www, "/blog"), record("blog", "_dmarc."+www, "TXT"), at("platform", www, "/"), at("docs", www, "/docs"), at("late", www, "/blog"),
+	s := newSite(t).store(at("blog", www, "/blog"), record("blog", "_dmarc."+www, "TXT"), at("platform", www, "/"), at("docs", www, "/docs"), at("late", www, "/blog"),
 		at("status", www, "/health/live", typed(networkingv1.PathTypeExact)), obj(fixture.Grant, "blog", "hosts: ["+www+"], namespaces: [friend]")).adopt()
 	s.expect(map[string]attempt{
 		"the root adds a path":          {at("platform", www, "/new"), ""},
@@ -79,7 +79,7 @@ func TestASharedHostKeepsItsPaths(t *testing.T) {
 
 func TestAWildcardHoldsOnlyWhatItRoutes(t *testing.T) {
 	certificate := obj(fixture.Certificate, "platform", `dnsNames: ["*.x.test"]`)
-	s := newSite(t, "").store(certificate, ing("hr", fixture.TLS("*.x.test")), fixture.Gateway("edge", "shared", "*.x.test"),
+	s := newSite(t).store(certificate, ing("hr", fixture.TLS("*.x.test")), fixture.Gateway("edge", "shared", "*.x.test"),
 		at("fallback", "*.apps.test", "/"), at("old", "old.apps.test", "/")).adopt()
 	renewal := obj(fixture.CertificateRequest, "platform", fixture.CSR(nil, "*.x.test"))
 	s.expect(map[string]attempt{
@@ -109,7 +109,7 @@ func TestWhatIsAdoptedCannotGrow(t *testing.T) {
 		return fixture.GatewayAPI("HTTPRoute", "b", "web", "parentRefs: [{namespace: edge, "+parent+"}], rules: [{matches: [{path: {value: /b}, "+rules+"}]}]")
 	}
 	const raw, catchAll = "RawConfigForbidden", "CatchAllForbidden"
-	newSite(t, "").store(snippet("gzip on;"), ing("b", fixture.DefaultBackend), rule("b", "PathPrefix(`/ping`)", "priority: 1"), mapping("prefix: /b/, service: web"), mapping("prefix: /beta/, headers: {x-backend: beta}"),
+	newSite(t).store(snippet("gzip on;"), ing("b", fixture.DefaultBackend), rule("b", "PathPrefix(`/ping`)", "priority: 1"), mapping("prefix: /b/, service: web"), mapping("prefix: /beta/, headers: {x-backend: beta}"),
 		at("b", "", "/api(/|$)(.*)", fixture.Annotation("nginx.ingress.kubernetes.io/rewrite-target", "/$2")),
 		onEdge("name: shared, sectionName: http", ""), at("a", "a.test", "/"), record("b", "_dmarc.a.test", "TXT")).adopt().expect(map[string]attempt{
 		"a snippet's canary":            {snippet("gzip on;", asCanary), ""},
@@ -130,7 +130,7 @@ func TestWhatIsAdoptedCannotGrow(t *testing.T) {
 
 func TestADotIsAnyCharacterInAnExpression(t *testing.T) {
 	expression := fixture.Annotation("nginx.ingress.kubernetes.io/use-regex", "true")
-	newSite(t, "").store(at("a", www, "/"), at("b", www, "/blog")).adopt().expect(map[string]attempt{
+	newSite(t).store(at("a", www, "/"), at("b", www, "/blog")).adopt().expect(map[string]attempt{
 		"as text": {at("a", www, "/bl.g/login"), ""}, "as an expression": {at("a", www, "/bl.g/login", expression), pathServed},
 	})
 }
@@ -145,14 +145,14 @@ func hostsTimesPaths(n int, host func(int) string) kinds.APIObject {
 }
 
 func TestOneObjectCannotMakeEndlessPermits(t *testing.T) {
-	s := newSite(t, "").store(hostsTimesPaths(900, func(i int) string { return fmt.Sprintf("*.h%d.test", i) }))
+	s := newSite(t).store(hostsTimesPaths(900, func(i int) string { return fmt.Sprintf("*.h%d.test", i) }))
 	if found := s.Adopt(s.config.EnforcedKinds()); len(found.Of["c"]) > maxRoutes+900 || !found.Incomplete.Has("c") {
 		t.Errorf("got %d permits, and incomplete are %v", len(found.Of["c"]), found.Incomplete)
 	}
 }
 
 func BenchmarkManyRoutesOnASharedHost(b *testing.B) {
-	s := newSite(b, "").store(at("a", www, "/"), at("b", www, "/blog")).adopt()
+	s := newSite(b).store(at("a", www, "/"), at("b", www, "/blog")).adopt()
 	object := hostsTimesPaths(2000, func(int) string { return www })
 	for b.Loop() {
 		s.try(object)
@@ -160,7 +160,7 @@ func BenchmarkManyRoutesOnASharedHost(b *testing.B) {
 }
 
 func TestNothingIsAdoptedAgainstAPolicy(t *testing.T) {
-	s := newSite(t, "", "hosts: [a.test], namespaces: [a]").store(at("b", "a.test", "/"))
+	s := newSite(t, "hosts: [a.test], namespaces: [a]").store(at("b", "a.test", "/"))
 	if found := s.Adopt(s.config.EnforcedKinds()); len(found.Of)+len(found.Incomplete) > 0 {
 		t.Errorf("got %v", found)
 	}
@@ -168,7 +168,7 @@ func TestNothingIsAdoptedAgainstAPolicy(t *testing.T) {
 
 func TestOnlyTheGivenKindsAreAdopted(t *testing.T) {
 	route := fixture.Route("b", "web")
-	s := newSite(t, "").store(at("a", "", "/"), route)
+	s := newSite(t).store(at("a", "", "/"), route)
 	if found := s.Adopt([]*kinds.Kind{kindFor(route)}).Of; len(found) != 1 || len(found["b"]) != 1 {
 		t.Errorf("got %v", found)
 	}
@@ -249,7 +249,7 @@ func TestAdoptionLetsThroughNothingThatGetsANewRequest(t *testing.T) {
 		random := func() served {
 			return served{oneOf(g, "a", "b", "c"), oneOf(g, someHosts...), oneOf(g, somePath...), g.IntN(5) == 0, g.IntN(8) == 0, oneOf(g, 0, 0, 0, 0, 0, 0, 0, 1, 1000)}
 		}
-		s, routes := newSite(t, ""), make([]served, 2+g.IntN(4))
+		s, routes := newSite(t), make([]served, 2+g.IntN(4))
 		for i := range routes {
 			routes[i] = random()
 			s.store(routes[i].ingress())

@@ -72,6 +72,10 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	// This is read first, so that an adoption which is over has its policies in the index.
 	v.hasUses, v.adopting = true, v.Refuses && e.state.Adopting != nil && e.state.Adopting(req.Kind)
+	var newRules []policy.Reason
+	if e.state.UnadoptedRules != nil {
+		newRules = e.state.UnadoptedRules()
+	}
 	namespace, known := e.namespaceOf(req)
 
 	enforced := e.examine(e.index.Enforced(), namespace, req.Kind, &req.Footprint)
@@ -87,6 +91,9 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 		return v
 	}
 	v.Violations, v.byPolicy = enforced.violations, enforced.byPolicy
+	if len(newRules) > 0 && !v.adopting {
+		v.adopting = !slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return !slices.Contains(newRules, violation.Reason) })
+	}
 	e.explainHostless(namespace, req, v.Violations)
 
 	if e.index.Len(v1alpha1.EnforcementWarn) > 0 {
@@ -144,10 +151,7 @@ type findings struct {
 func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
 	found := view.JudgeWithin(namespace, footprint.Uses, footprint.Scope)
 	var f findings
-	byClaims := kind != kinds.Grant() && e.guardNeighbours(view, namespace, footprint.Uses, &found)
-	if e.state.Postponed != nil {
-		found.Violations = slices.DeleteFunc(found.Violations, func(v policy.Violation) bool { return e.state.Postponed(v.Reason) })
-	}
+	byClaims := e.guardNeighbours(view, namespace, footprint, &found)
 	switch {
 	case kind == kinds.Grant(): // What is lent or permitted cannot be passed on.
 		e.judgeGrant(namespace.Name, footprint, &found)

@@ -22,6 +22,7 @@ const (
 	token                   = "/.well-known/acme-challenge/token"
 	alb                     = "alb.ingress.kubernetes.io/"
 	virtualService          = "gateways: [edge/shared], "
+	domainGrant             = "ingressdomain.dev/v1alpha1 DomainGrant"
 	apisix                  = "apisix.apache.org/v2 ApisixRoute"
 )
 
@@ -33,6 +34,7 @@ func operatorWorld(t *testing.T, unlisted policy.Unlisted) *world {
 		{metadata: {name: tls}, spec: {hosts: ["*.example.com"], namespaces: [platform], wildcards: TLSOnly}},
 		{metadata: {name: pay}, spec: {hosts: [api.example.net], paths: [/pay], namespaces: [db]}},
 		{metadata: {name: api}, spec: {hosts: [api.example.net, models.example.net, vendor.example.net], namespaces: [shop]}},
+		{metadata: {name: inner}, spec: {hosts: ["*.{namespace}.svc.inner.corp"], namespaceSelector: {}, through: {classes: [internal]}}},
 		{metadata: {name: edge}, spec: {namespaces: [edge], privileges: [Edge]}},
 		{metadata: {name: tcp}, spec: {namespaces: [tcp], privileges: [CatchAll], through: {ports: [6379]}}},
 		{metadata: {name: traefik}, spec: {namespaces: [tcp], privileges: [CatchAll], through: {entryPoints: [redis]}}},
@@ -42,7 +44,7 @@ func operatorWorld(t *testing.T, unlisted policy.Unlisted) *world {
 			{use: CatchAll, path: "/notebook/{namespace}/", entrances: ["gateway:edge/shared"]},
 			{use: Route, host: models.example.net, path: "/serving/{namespace}", match: Expression},
 			{use: DefaultBackend, entrances: ["class:nginx"]},
-			{use: Listener, host: vendor.example.net, entrances: ["selector:istio=out"]}, {use: Route, host: vendor.example.net, entrances: ["gateway:{namespace}/out"]},
+			{use: Listener, host: vendor.example.net, entrances: ["selector:istio=out"]}, {use: Route, host: vendor.example.net, entrances: ["gateway:{namespace}/out to forward"]},
 			{use: Certificate, host: "*.relay.vendor.io"}]}}]}`))
 	fixture.Must(t, err)
 	s := NewSnapshot()
@@ -84,6 +86,10 @@ func TestWhatOperatorsCreate(t *testing.T) {
 	expression := func(value string) kinds.APIObject {
 		return route(fixture.OnEdge + `, hostnames: [models.example.net], rules: [{matches: [{path: {type: RegularExpression, value: "` + value + `"}}]}]`)
 	}
+	egress := func(gateway, destination string) kinds.APIObject {
+		return in("db", fixture.VirtualService, "gateways: ["+gateway+", mesh], hosts: [vendor.example.net], http: [{match: [{gateways: [mesh]}], route: [{destination: {host: out}}]}, {route: [{destination: {host: "+destination+"}}]}]")
+	}
+	const target = "external-dns.alpha.kubernetes.io/target"
 	const generated, tcp = "openshift.io/host.generated", "traefik.io/v1alpha1 IngressRouteTCP"
 	backed := func(class string) fixture.Part {
 		return fixture.All(fixture.Hosts("x.apps.example.org"), fixture.DefaultBackend, func(ing *networkingv1.Ingress) { ing.Spec.IngressClassName = &class })
@@ -107,10 +113,20 @@ func TestWhatOperatorsCreate(t *testing.T) {
 		{"a user's name", certified("db", sharedIssuer, `_replication, backup@1234, "system:peer"`), certified("db", ownIssuer, `"x,shop.example.com"`), "RawConfigForbidden", false},
 		{"a constant name", certified("db", ownIssuer, "localhost, peer.vendor.io"), certified("db", ownIssuer, "localhost, held.example.org"), "HostClaimed", true},
 		{"a CA's common name", in("db", fixture.Certificate, ownIssuer+"isCA: true, commonName: ca.vendor.io"), in("db", fixture.Certificate, ownIssuer+"isCA: true, commonName: shop.example.com"), "HostNotOwned", false},
+		{"a private address", in("dev", fixture.Certificate, ownIssuer+`ipAddresses: [127.0.0.1], dnsNames: ["*.main.dev"]`), in("dev", fixture.Certificate, ownIssuer+`ipAddresses: [8.8.8.8], dnsNames: ["*.main.dev"]`), "WildcardUnlisted", false},
+		{"a user's name with a dot", certified("db", sharedIssuer, `app_user.db, Admin User`), certified("db", ownIssuer, "app_user.shop.example.com"), "RawConfigForbidden", false},
+		{"a private wildcard with the namespace", certified("db", sharedIssuer, `"*.db.pod", "*.main.db.es.local"`), certified("db", ownIssuer, `"*.main.es.local"`), "WildcardUnlisted", false},
+		{"another's short name, from an own issuer", certified("db", ownIssuer, "web.rival"), certified("db", sharedIssuer, "web.rival"), "ServiceNotOwned", false},
+		{"or a wildcard over those", certified("db", ownIssuer, `"*.rival"`), certified("db", sharedIssuer, `"*.rival"`), "ServiceNotOwned", false},
+		{"a short name under TLS", ingress("db", fixture.TLS("web.db")), ingress("db", fixture.TLS("web.rival")), "ServiceNotOwned", true},
 		{"their requests", in("dev", fixture.CertificateRequest, ownIssuer+fixture.CSR([]string{"node"}, "*.main.dev")), in("dev", fixture.CertificateRequest, sharedIssuer+fixture.CSR([]string{"node"}, "*.main.dev")), "WildcardUnlisted", false},
 
 		{"own Service names", ingress("db", fixture.Hosts("web.db", "web.db.svc", "*.web.db.svc.cluster.local", "web.db.svc.k8s.corp")), ingress("db", fixture.Hosts("web.rival.svc.cluster.local")), "ServiceNotOwned", false},
 		{"and their short form", ingress("dev", fixture.Hosts("web.dev.svc")), ingress("db", fixture.Hosts("web.rival")), "ServiceNotOwned", true},
+		{"in an annotation", ingress("db", fixture.Hosts("web.db"), "cert-manager.io/alt-names", "api.db"), ingress("db", fixture.Hosts("web.db"), "cert-manager.io/alt-names", "web.rival"), "ServiceNotOwned", true},
+		{"in a grant", in("db", domainGrant, "hosts: [web.db], namespaces: [dev]"), in("db", domainGrant, "hosts: [web.rival], namespaces: [dev]"), "ServiceNotOwned", true},
+		{"unless another had the name first", ingress("bureau", fixture.Hosts("web.bureau")), ingress("bureau", fixture.Hosts("wiki.bureau")), "HostClaimed", true},
+		{"or a policy confines it", ingress("db", fixture.Hosts("web.db.svc.k8s.corp")), ingress("db", fixture.Hosts("web.db.svc.inner.corp")), "EntranceForbidden", false},
 		{"on an Istio gateway", in("db", fixture.VirtualService, virtualService+"hosts: [web.db.svc.cluster.local]"), in("db", fixture.VirtualService, virtualService+"hosts: [web.rival.svc.cluster.local]"), "ServiceNotOwned", false},
 		{"in the mesh alone", in("db", fixture.VirtualService, "hosts: [web.rival.svc.cluster.local]"), in("db", fixture.VirtualService, virtualService+`hosts: ["*.rival.svc.cluster.local"]`), "ServiceNotOwned", false},
 		{"a server for the mesh", gateway("db", "east", `port: {number: 15443, protocol: TLS}, tls: {mode: AUTO_PASSTHROUGH}, hosts: ["*.local"]`),
@@ -120,12 +136,17 @@ func TestWhatOperatorsCreate(t *testing.T) {
 		{"a route as parent", route("parentRefs: [{kind: HTTPRoute, namespace: shop, name: a}]"), route("parentRefs: [{kind: HTTPRoute, name: a}, {namespace: edge, name: a}]"), "CatchAllForbidden", false},
 
 		{"a headless Service in a pool", headless("free.apps.example.org"), headless("kafka.apps.example.org"), "WildcardCoversClaim", false},
-		{"but not at its top", headless("other.apps.example.org"), in("db", fixture.ServiceEntry, `hosts: ["*.free.apps.example.org"]`), "WildcardOverlaps", false},
+		{"but not at its top", headless("a.b.apps.example.org"), headless("apps.example.org"), "WildcardOverlaps", true},
+		{"and no other mention", headless("other.apps.example.org"), in("db", fixture.ServiceEntry, `hosts: ["*.free.apps.example.org"]`), "WildcardOverlaps", false},
 		{"certificate annotations", ingress("platform", fixture.Hosts("www.example.com"), "cert-manager.io/alt-names", "*.example.com"),
 			ingress("platform", fixture.Hosts("www.example.com"), "nginx.ingress.kubernetes.io/server-alias", "*.example.com"), "WildcardOverlaps", false},
 		{"a path owner's Route", in("db", fixture.OpenShiftRoute, "host: api.example.net, path: /pay/"), in("db", fixture.OpenShiftRoute, "host: api.example.net, path: /pay/, tls: {termination: passthrough}"), "PathNotOwned", false},
 		{"a generated host", in("db", fixture.OpenShiftRoute, "host: web-db.router.example.io", generated, "true"), in("db", fixture.OpenShiftRoute, "host: web-db.shop.example.com", generated, "true"), "HostNotOwned", false},
 		{"and its subdomain", in("db", fixture.OpenShiftRoute, "subdomain: web-db"), in("db", fixture.OpenShiftRoute, "subdomain: web-shop"), "CatchAllForbidden", false},
+		{"but no DNS target", in("db", fixture.OpenShiftRoute, "host: api.example.net, path: /pay/"), in("db", fixture.OpenShiftRoute, "host: api.example.net, path: /pay/", target, "203.0.113.9"), "PathNotOwned", false},
+		{"nor on its solver", in("db", fixture.IngressRoute, "routes: [{match: 'Host(`api.example.net`) && Path(`"+token+"`)'}]"),
+			in("db", fixture.IngressRoute, "routes: [{match: 'Host(`api.example.net`) && Path(`"+token+"`)'}]", target, "203.0.113.9"), "PathNotOwned", false},
+		{"a Skipper solver", in("edge", "zalando.org/v1 RouteGroup", "hosts: [shop.example.com], routes: [{path: "+token+"}]"), in("edge", "zalando.org/v1 RouteGroup", "hosts: [shop.example.com], routes: [{pathSubtree: /}]"), "HostNotOwned", false},
 		{"an ALB action", ingress("db", fixture.Path("api.example.net", "/pay/"), alb+"actions.web", "{}"), ingress("db", fixture.Path("api.example.net", "/pay/"), alb+"group.order", "-1"), "PathNotOwned", false},
 		{"an Istio solver", in("edge", fixture.VirtualService, virtualService+"hosts: [shop.example.com], http: [{match: [{uri: {exact: "+token+"}}]}]"),
 			in("edge", fixture.VirtualService, virtualService+"hosts: [shop.example.com], http: [{match: [{uri: {exact: "+token+"}}]}, {}]"), "HostNotOwned", false},
@@ -141,9 +162,11 @@ func TestWhatOperatorsCreate(t *testing.T) {
 		{"a path with the namespace", in("db", fixture.VirtualService, virtualService+`hosts: ["*"], http: [{match: [{uri: {prefix: /notebook/db/a/}}]}]`),
 			in("db", fixture.VirtualService, virtualService+`hosts: ["*"], http: [{match: [{uri: {prefix: /notebook/db}}]}]`), "CatchAllForbidden", false},
 		{"also in an expression", expression("^/serving/db/iris(/.*)?$"), expression("/serving/db/?.*"), "HostNotOwned", false},
+		{"with no flags before a repetition", expression("/serving/db/(?:a|b)"), expression("/serving/db/(?i)?.*"), "HostNotOwned", false},
 		{"a default backend", ingress("db", backed("nginx")), ingress("db", backed("kong")), "DefaultBackendForbidden", false},
 		{"an egress server", gateway("db", "out", "port: {number: 80, protocol: HTTP}, hosts: [vendor.example.net]"), gateway("db", "in", "port: {number: 80, protocol: HTTP}, hosts: [vendor.example.net]"), "HostNotOwned", false},
-		{"and its route", in("db", fixture.VirtualService, "gateways: [out, mesh], hosts: [vendor.example.net]"), in("db", fixture.VirtualService, "gateways: [shop/out], hosts: [vendor.example.net]"), "HostNotOwned", false},
+		{"and its route", egress("out", "vendor.example.net"), egress("shop/out", "vendor.example.net"), "HostNotOwned", false},
+		{"which only forwards", egress("out", "vendor.example.net"), egress("out", "mine"), "HostNotOwned", false},
 		{"a vendor's wildcard", certified("db", sharedIssuer, `"*.relay.vendor.io"`), ingress("db", fixture.Hosts("*.relay.vendor.io")), "WildcardUnlisted", false},
 		{"a privilege through a port", gateway("tcp", "in", `port: {number: 6379, protocol: TCP}, hosts: ["*"]`), gateway("tcp", "in", `port: {number: 443, protocol: TCP}, hosts: ["*"]`), "EntranceForbidden", false},
 		{"or an entry point", in("tcp", tcp, "entryPoints: [redis], routes: [{match: 'HostSNI(`*`)'}]"), in("tcp", tcp, "entryPoints: [redis, web], routes: [{match: 'HostSNI(`*`)'}]"), "EntranceForbidden", false},
@@ -175,6 +198,37 @@ func TestAPrivateNameIsNotClaimedAndAnIntranetHostIs(t *testing.T) {
 	}
 }
 
+func TestAnybodysLocalhostStopsNoCertificate(t *testing.T) {
+	w := operatorWorld(t, policy.UnlistedFirstCome)
+	w.SetClaim("localhost", "rival")
+	if v := w.write(fixture.Object(fixture.Certificate, "db", "web", sharedIssuer+"dnsNames: [localhost]"), nil); v.Refused() {
+		t.Error(summarize(v))
+	}
+}
+
+func TestAServiceNameCanBeLent(t *testing.T) {
+	for _, unlisted := range []policy.Unlisted{policy.UnlistedFirstCome, policy.UnlistedDeny} {
+		w := operatorWorld(t, unlisted)
+		w.write(fixture.Object(domainGrant, "db", "web", "hosts: [web.db], namespaces: [dev]"), nil)
+		if lent, other := w.write(fixture.Ingress("dev", "web", fixture.Hosts("web.db")), nil), w.write(fixture.Ingress("rival", "web", fixture.Hosts("web.db")), nil); lent.Refused() || !other.Refused() {
+			t.Errorf("under %s, the grantee gets %q and another %q", unlisted, summarize(lent), summarize(other))
+		}
+		if own := w.write(fixture.Ingress("db", "web", fixture.Hosts("web.db")), nil); own.Refused() {
+			t.Errorf("under %s, the owner then gets %q", unlisted, summarize(own))
+		}
+	}
+}
+
+func TestARuleThatIsNotYetAdoptedPutsAWriteOff(t *testing.T) {
+	w := operatorWorld(t, policy.UnlistedFirstCome)
+	w.Evaluator.state.UnadoptedRules = policy.LaterRules
+	for host, want := range map[string]bool{"web.rival.svc": true, "held.example.org": false} {
+		if v := w.write(fixture.Ingress("db", "web", fixture.Hosts(host)), nil); !v.Refused() || v.adoptionCouldAdmit() != want {
+			t.Errorf("%s gets %q, and waits: %t", host, summarize(v), v.adoptionCouldAdmit())
+		}
+	}
+}
+
 func TestBackendsAndWeightsNeverWiden(t *testing.T) {
 	const host = "shop.example.com"
 	for _, tc := range []struct{ ofType, spec, before, harmless, wider string }{
@@ -186,6 +240,7 @@ func TestBackendsAndWeightsNeverWiden(t *testing.T) {
 		{"gateway.solo.io/v1 VirtualService", "virtualHost: {domains: [" + host + "], routes: [{%s}]}", "routeAction: {single: {}}", "routeAction: {multi: {}}", "matchers: [{prefix: /}]"},
 		{"zalando.org/v1 RouteGroup", "hosts: [" + host + "], %s", "defaultBackends: [{weight: 1}]", "defaultBackends: [{weight: 2}], backends: [{name: a}]", "routes: [{path: /}]"},
 		{"getambassador.io/v3alpha1 Mapping", "hostname: " + host + ", %s", "service: a, weight: 10", "service: b, weight: 0", "service: a, weight: 11"},
+		{fixture.VirtualService, virtualService + "hosts: [" + host + "], http: [{%s}]", "route: [{destination: {host: a}}]", "route: [{destination: {host: " + host + "}}]", "route: [{destination: {host: a}}]}], tls: [{"},
 		{fixture.ServiceEntry, "hosts: [" + host + "], %s", "endpoints: [{address: a}]", "endpoints: [{address: b, weight: 2}]", "ports: [{number: 80}]"},
 	} {
 		object := func(part string) *unstructured.Unstructured {

@@ -35,8 +35,8 @@ type site struct {
 	stored int
 }
 
-func newSite(t testing.TB, configuration string, policies ...string) *site {
-	cfg, err := config.Load(strings.NewReader(configuration))
+func newSite(t testing.TB, policies ...string) *site {
+	cfg, err := config.Load(strings.NewReader(""))
 	fixture.Must(t, err)
 	s := &site{TB: t, Snapshot: NewSnapshot()}
 	s.Evaluator = New(cfg, policy.NewIndex(cfg.UnlistedHosts, nil), s.State())
@@ -224,7 +224,7 @@ func TestAPermitAllowsOneUse(t *testing.T) {
 		},
 	} {
 		t.Run(permit, func(t *testing.T) {
-			newSite(t, "", `hosts: [x.test, "*.x.test"], namespaces: [a]`, "namespaces: [b], permits: [{"+permit+"}]").expect(attempts)
+			newSite(t, `hosts: [x.test, "*.x.test"], namespaces: [a]`, "namespaces: [b], permits: [{"+permit+"}]").expect(attempts)
 		})
 	}
 }
@@ -232,7 +232,7 @@ func TestAPermitAllowsOneUse(t *testing.T) {
 // A login service has one path on every tenant's host.
 func TestAPermitHoldsNoName(t *testing.T) {
 	const host = "shop.apps.test"
-	s := newSite(t, "", "namespaces: [login], permits: [{use: Route, below: apps.test, path: /outpost}]")
+	s := newSite(t, "namespaces: [login], permits: [{use: Route, below: apps.test, path: /outpost}]")
 	if v := s.try(at("login", host, "/outpost")); v.Refused() || v.Plan != nil {
 		t.Errorf("got %v and the plan %v", v.Violations, v.Plan)
 	}
@@ -249,11 +249,11 @@ func TestAPermitHoldsNoName(t *testing.T) {
 }
 
 func TestARehearsedPermitAllowsNothing(t *testing.T) {
-	newSite(t, "", "namespaces: [b], enforcement: Warn, permits: [{use: CatchAll}]").expect(map[string]attempt{"a catch-all": {at("b", "", "/"), "CatchAllForbidden"}})
+	newSite(t, "namespaces: [b], enforcement: Warn, permits: [{use: CatchAll}]").expect(map[string]attempt{"a catch-all": {at("b", "", "/"), "CatchAllForbidden"}})
 }
 
 func TestAWildcardGrantLendsWhatItsGranterMayUse(t *testing.T) {
-	s := newSite(t, "", `hosts: ["*.shop.test"], namespaces: [a]`, "hosts: [pay.shop.test], namespaces: [pay]")
+	s := newSite(t, `hosts: ["*.shop.test"], namespaces: [a]`, "hosts: [pay.shop.test], namespaces: [pay]")
 	loan := func(namespace, host string) kinds.APIObject {
 		return obj(fixture.Grant, namespace, fmt.Sprintf("hosts: [%q], namespaces: [b]", host))
 	}

@@ -18,8 +18,8 @@ type State struct {
 	Objects    *inventory.Inventory
 	// Adopting, if set, reports whether an adoption may yet change the verdicts on a kind.
 	Adopting func(*kinds.Kind) bool
-	// Postponed, if set, reports whether one of policy.LaterRules is not to be enforced yet.
-	Postponed func(policy.Reason) bool
+	// UnadoptedRules, if set, returns those of policy.LaterRules that have yet to be adopted.
+	UnadoptedRules func() []policy.Reason
 }
 
 // Namespaces are those of a cluster.

@@ -14,8 +14,10 @@ const restoreWindow = 24 * time.Hour
 // object before its claim, the name may have gone to another namespace meanwhile, and the create
 // will fail. So the stored claim is made to say what the restored one does.
 func (k *Keeper) Restore(ctx context.Context, restored *Claim) error {
-	if restored.since == 0 || k.ruleSource.CatchUpNamespaces(ctx) != nil || !k.cache.exists(restored.Namespace) {
+	if restored.since == 0 {
 		return nil
+	} else if err := k.ruleSource.CatchUpNamespaces(ctx); err != nil || !k.cache.exists(restored.Namespace) {
+		return err
 	}
 	for range maxAttempts {
 		stored, err := k.store.get(ctx, restored.Host)

@@ -78,10 +78,12 @@ func (a *Adoption) Postpones(ctx context.Context, kind *kinds.Kind) bool {
 	return !a.done.Load() && pending != nil && !a.hooks.Current() && slices.Contains(pending.kinds, kind) && source.ByOpenHook(ctx)
 }
 
-// PostponesRule reports whether a rule is new, and cannot be adopted before the pods that lack it have gone.
-func (a *Adoption) PostponesRule(rule policy.Reason) bool {
-	pending := a.pending.Load()
-	return !a.done.Load() && pending != nil && slices.Contains(pending.rules, rule) && !a.hooks.Current()
+// Rules returns those that are new, and have yet to be adopted.
+func (a *Adoption) Rules() []policy.Reason {
+	if pending := a.pending.Load(); pending != nil && !a.done.Load() {
+		return pending.rules
+	}
+	return nil
 }
 
 // Loaded returns nil once it is known what is left to adopt.

@@ -58,7 +58,7 @@ func (i *Installer) UpdateRecord(ctx context.Context, record *v1alpha1.DomainAdo
 	if err != nil {
 		return err
 	}
-	stored, err := i.DynamicClient.Resource(v1alpha1.DomainAdoptions).Update(ctx, &unstructured.Unstructured{Object: fields}, metav1.UpdateOptions{FieldManager: FieldManager})
+	stored, err := i.DynamicClient.Resource(v1alpha1.DomainAdoptions).Update(ctx, &unstructured.Unstructured{Object: fields}, metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if err != nil {
 		return fmt.Errorf("updating the DomainAdoption: %w", err)
 	}

@@ -86,7 +86,7 @@ func (s *stored) revision() string {
 }
 
 func (s *stored) fingerprint(bundle []byte) string {
-	return fmt.Sprint(s.previous, bundle, encode(s.validating), encode(s.mutating), encode(s.api))
+	return fmt.Sprint(s.previous, string(bundle), encode(s.validating), encode(s.mutating), encode(s.api))
 }
 
 // bundles returns those by which the API server checks the webhook's certificate.

@@ -38,7 +38,10 @@ func (g *suggester) reserve(objects []*kinds.Object) (policies []v1alpha1.Domain
 	own := map[string][]string{}
 	for _, host := range sets.List(unlisted) {
 		holder := g.holder(host)
-		_, objected := g.objection(holder, host)
+		objector, objected := g.objection(holder, host)
+		if strings.HasPrefix(objector.Name, prefix+"shared") && g.isNobodys(host) {
+			objected = false // That is this suggestion, from an earlier run.
+		}
 		pattern, folds := g.domains.fold(host)
 		switch doubtful := len(g.users[host]) > 1 || g.users[host][0] != holder || g.unverified(host) || g.isSquat(host); {
 		case objected, hosts.KindOf(host) == hosts.Wildcard && (doubtful || !folds): // It gets a permit.
@@ -70,7 +73,7 @@ func (g *suggester) isNobodys(name string) bool {
 				continue
 			}
 			paths := slices.Concat(scope.PathsOf(use))
-			forwarded = forwarded && (use.Place().Forwarded || use.Role == hosts.RoleListener)
+			forwarded = forwarded && (scope.Forwards || use.Role == hosts.RoleListener)
 			apart = apart && len(paths) > 0 && !slices.ContainsFunc(paths, func(p hosts.Path) bool { return !slices.Contains(strings.Split(p.Value, "/"), user.Namespace) })
 		}
 	}

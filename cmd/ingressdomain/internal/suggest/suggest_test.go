@@ -128,6 +128,7 @@ func TestSuggestions(t *testing.T) {
 		"a shared host is for review":          {uses: "a x.com,b x.com", want: "REVIEW [a] [x.com]; REVIEW [b] Route:x.com"},
 		"so is a breach of a policy":           {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}, want: "REVIEW [b] Route:p.x.com/"},
 		"so is a breach of a rehearsal":        {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a], enforcement: Warn`}, want: "REVIEW [b] Route:p.x.com/"},
+		"a vendor's name is nobody's":          {uses: "a tls:v.io,b tls:v.io", want: "REVIEW [] [v.io]; REVIEW [a] Certificate:v.io; REVIEW [b] Certificate:v.io"},
 		"so is a catch-all":                    {uses: "a -", want: "REVIEW [a] CatchAll"},
 		"so is a shared certificate":           {uses: "a tls:*.x.com,b tls:*.x.com", want: "REVIEW [a] Certificate:*.x.com; REVIEW [b] Certificate:*.x.com"},
 		"so is a wildcard over others":         {uses: "a *.x.com,b p.b.x.com,b q.b.x.com", want: "[b] [*.b.x.com]; REVIEW [a] Route:*.x.com"},
