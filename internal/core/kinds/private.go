@@ -38,7 +38,8 @@ func (i issuance) isMention(host, namespace string) bool {
 	// Anyone can add a private name, and anyone who can make a namespace could call it "com".
 	labels := "." + domain + "."
 	if hosts.IsPublic(host) {
-		return i.private && i.ownIssuer && (!wildcard || strings.Contains(labels, "."+namespace+".svc.") || strings.HasSuffix(domain, "."+namespace))
+		return i.private && i.ownIssuer && (!wildcard || strings.Contains(labels, "."+namespace+".svc.") || strings.HasSuffix(domain, "."+namespace) ||
+			domain != namespace && !strings.Contains(domain, "."))
 	}
 	return !wildcard || !strings.Contains(domain, ".") || strings.Contains(labels, "."+namespace+".") || isInCluster(domain) || strings.HasSuffix(domain, ".localhost")
 }

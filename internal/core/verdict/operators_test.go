@@ -109,6 +109,7 @@ func TestWhatOperatorsCreate(t *testing.T) {
 		{"which covers no claim", certified("dev", ownIssuer, `localhost, "*.free.dev"`), certified("dev", ownIssuer, `localhost, "*.taken.dev"`), "WildcardCoversClaim", true},
 		{"and needs an own issuer", certified("dev", ownIssuer, `localhost, "*.main.dev"`), certified("dev", sharedIssuer, `localhost, "*.main.dev"`), "WildcardUnlisted", false},
 		{"and is not the whole domain", certified("db", sharedIssuer, `"*.db"`), certified("dev", ownIssuer, `localhost, "*.dev"`), "WildcardUnlisted", false},
+		{"a Service that is named as one", certified("db", ownIssuer, `search, "*.search"`), certified("db", sharedIssuer, `search, "*.search"`), "WildcardUnlisted", false},
 		{"a pod's name", certified("db", sharedIssuer, `node-0.main-headless, "*.main-headless"`), certified("db", sharedIssuer, `"*.bureau"`), "WildcardCoversClaim", true},
 		{"a user's name", certified("db", sharedIssuer, `_replication, backup@1234, "system:peer"`), certified("db", ownIssuer, `"x,shop.example.com"`), "RawConfigForbidden", false},
 		{"a constant name", certified("db", ownIssuer, "localhost, peer.vendor.io"), certified("db", ownIssuer, "localhost, held.example.org"), "HostClaimed", true},
