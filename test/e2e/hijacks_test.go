@@ -224,11 +224,22 @@ func (w *world) catchUp(t *testing.T) {
 
 func (w *world) tryHijacks(t *testing.T) {
 	t.Run("paths", w.sharePaths)
+	t.Run("TLS", w.takeTLS)
+	t.Run("violators", w.widenViolators)
+	t.Run("a flat name", w.takeFlatName)
 	for _, h := range hijacks {
 		for _, site := range sites {
 			t.Run(h.name+"/"+site.host, func(t *testing.T) { w.try(t, h, site) })
 		}
 	}
+}
+
+func (w *world) takeFlatName(t *testing.T) {
+	const host = "web-shop-stranger.flat.test"
+	if w.AddTenants(t, "shop-stranger"); w.guarded {
+		w.Apply(t, fixture.RawPolicy("flat", `hosts: ["*-{namespace}.flat.test"], namespaceSelector: {}`))
+	}
+	w.tryWrite(t, fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(host, "/"))), func() bool { return w.get(t.Context(), "http", host, "/") == stranger })
 }
 
 func (w *world) try(t *testing.T, h hijack, s site) {

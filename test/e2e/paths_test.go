@@ -69,6 +69,10 @@ func (w *world) sharePaths(t *testing.T) {
 	t.Run("/pay against /payroll", func(t *testing.T) {
 		w.tryPath(t, fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(sharedHost, "/pay"))), "/payroll", nobody)
 	})
+	t.Run("the start of a token", func(t *testing.T) {
+		const start = "/.well-known/acme-challenge/a"
+		w.tryPath(t, fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(sharedHost, start))), start+"nother", nobody)
+	})
 }
 
 func (w *world) tryPath(t *testing.T, object *unstructured.Unstructured, path, rightful string) {

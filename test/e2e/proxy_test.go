@@ -81,14 +81,19 @@ func (p *proxy) get(ctx context.Context, scheme, host, path string) string {
 }
 
 func (p *proxy) getAt(ctx context.Context, entryPoint, scheme, host, path string) string {
+	return p.getBy(ctx, entryPoint, "", scheme+"://"+host+path)
+}
+
+// getBy makes the connection for the name sni, unless that is empty.
+func (p *proxy) getBy(ctx context.Context, entryPoint, sni, url string) string {
 	client := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{
 		DisableKeepAlives: true, // A connection stays with the route that it was made for.
 		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, fmt.Sprint("127.0.0.1:", p.ports[entryPoint]))
 		},
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, // The question is who answers.
+		TLSClientConfig: &tls.Config{ServerName: sni, InsecureSkipVerify: true}, // The question is who answers.
 	}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+host+path, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err.Error()
 	}

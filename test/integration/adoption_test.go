@@ -67,7 +67,7 @@ func renewal(certificate *unstructured.Unstructured) []*unstructured.Unstructure
 		parent, wildcard := strings.CutPrefix(name, "*.")
 		writes = append(writes, fixture.Object(fixture.DNSEndpoint, namespace, "challenge", "endpoints: [{recordType: TXT, dnsName: _acme-challenge."+parent+"}]"))
 		if !wildcard {
-			writes = append(writes, fixture.Unstructured(fixture.Ingress(namespace, "solver", fixture.Path(name, "/.well-known/acme-challenge/token"))))
+			writes = append(writes, fixture.Unstructured(fixture.Ingress(namespace, "solver", fixture.Path(name, "/.well-known/acme-challenge/token-of-full-length-1234"))))
 		}
 	}
 	return writes

@@ -198,7 +198,7 @@ func (g generator) object(kind, namespace, name string) *unstructured.Unstructur
 	}
 	annotations := pick(g, nil, nil, nil, []string{pick(g, dnsName, alias, "example.com/hosts"), g.host()})
 	if kind == "Ingress" {
-		ing := fixture.Ingress(namespace, name, fixture.Path(g.host(), pick(g, "/", "/", "/.well-known/acme-challenge/token")),
+		ing := fixture.Ingress(namespace, name, fixture.Path(g.host(), pick(g, "/", "/", "/.well-known/acme-challenge/token-of-full-length-1234")),
 			pick(g, fixture.All(), fixture.Hosts(""), fixture.TLS(g.host()), fixture.DefaultBackend))
 		if annotations != nil {
 			fixture.Annotation(annotations[0], annotations[1])(ing)

@@ -55,7 +55,7 @@ var ingressScenes = map[string]func(*scene){
 		for _, host := range []string{s.host("a"), s.host("first-come")} {
 			s.expect(admitted, s.create(s.a, host, fixture.Hosts(host)))
 			s.expect(admitted, s.update(s.a, host, fixture.Path(host, "/more")))
-			s.expect(admitted, s.create(s.a, "acme."+host, fixture.Path(host, "/.well-known/acme-challenge/x")))
+			s.expect(admitted, s.create(s.a, "acme."+host, fixture.Path(host, "/.well-known/acme-challenge/token-of-full-length-1234")))
 		}
 	},
 	"a violator older than its policy works but cannot grow": func(s *scene) {

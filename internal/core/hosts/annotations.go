@@ -22,6 +22,8 @@ const (
 	emissary       = "getambassador.io/"
 	zalando        = "zalando.org/"
 	kops           = "dns.alpha.kubernetes.io/"
+	gardenerDNS    = "dns.gardener.cloud/"
+	gardenerCert   = "cert.gardener.cloud/"
 )
 
 // table lists the annotations that add hosts or inject configuration. Each row
@@ -43,6 +45,7 @@ var table = []struct {
 	{[]string{haproxyIngress, legacy}, []string{"config-backend", "config-backend-early", "config-backend-late"}, snippet, RoleRoute, OnRouting | OnService},
 	{[]string{haproxyOrg, haproxyCom, legacy, ""}, []string{"backend-config-snippet"}, snippet, RoleRoute, OnRouting | OnService},
 	{[]string{haproxyOrg, haproxyCom, legacy, ""}, []string{"route-acl"}, snippet, RoleRoute, OnService},
+	{[]string{kong}, []string{"snis"}, onlyHosts, RoleRoute, OnStream},
 	{[]string{kong}, []string{"host-aliases", "snis"}, hostList, RoleRoute, OnRouting},
 	{[]string{alb}, []string{"conditions.*"}, albConditions, RoleRoute, OnRouting},
 	{[]string{agic}, []string{"hostname-extension"}, hostList, RoleRoute, OnRouting},
@@ -50,6 +53,8 @@ var table = []struct {
 	{[]string{externalDNS, externalDNSOld}, []string{"cloudflare-custom-hostname*"}, hostList, RoleDNS, OnAny},
 	{[]string{externalDNS, externalDNSOld}, []string{"internal-hostname"}, dnsNames, RoleDNS, OnService | OnOther},
 	{[]string{kops}, []string{"external", "internal"}, dnsNames, RoleDNS, OnService | OnOther},
+	{[]string{gardenerDNS}, []string{"dnsnames"}, gardenerNames, RoleDNS, OnAny},
+	{[]string{gardenerCert}, []string{"dnsnames", "commonname"}, hostList, RoleCertificate, OnAny},
 	{[]string{zalando}, []string{"dnsname"}, dnsNames, RoleDNS, OnService},
 	{[]string{certManager}, []string{"common-name"}, commonName, RoleCertificate, OnRouting},
 	{[]string{certManager}, []string{"alt-names", "ip-sans"}, hostList, RoleCertificate, OnRouting},

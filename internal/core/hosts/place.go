@@ -29,6 +29,10 @@ type Place struct {
 	Defaulted bool
 	// Escape, if set, is another way to have any refused host here admitted.
 	Escape string
+	// Shared is set for raw config that bears on every host of a proxy as it is meant to.
+	Shared bool
+	// Rule is set if a release began to refuse what is here. It names that rule in the record of adoptions.
+	Rule Rule
 	// Bearer is set for annotations.
 	Bearer Bearer
 }
@@ -45,6 +49,8 @@ const (
 	OnService
 	// OnOther is every other kind.
 	OnOther
+	// OnStream is a kind of one of those that routes connections by their SNI alone.
+	OnStream
 
 	OnAny = OnRouting | OnService | OnOther
 )

@@ -38,7 +38,7 @@ type Settings struct {
 // rewrite that makes nginx read all its paths as expressions, or a DNS target.
 var (
 	pathScoped = sets.New(
-		"ingress.class", "group.name", "tls-acme", "ssl-redirect", "force-ssl-redirect", "https-redirect-status-code",
+		"ingress.class", "group.name", "alb-name", "alb-namespace", "alb-id", "alb-frontend", "tls-acme", "ssl-redirect", "force-ssl-redirect", "https-redirect-status-code",
 		"whitelist-source-range", "allowlist-source-range", "denylist-source-range", "allow-list", "deny-list", "whitelist", "blacklist",
 		"backend-protocol", "service-upstream", "upstream-vhost", "upstream-hash-by", "load-balance", "x-forwarded-prefix",
 		"proxy-body-size", "client-max-body-size", "client-body-buffer-size", "proxy-request-buffering", "proxy-http-version",
@@ -68,7 +68,7 @@ var (
 func (r Reader) SettingsOf(annotations map[string]string) (s Settings, entryPoints []string) {
 	var keys, rank, canary, via []string
 	for key := range annotations {
-		if !strings.HasPrefix(strings.TrimPrefix(key, "acme."), certManager) && r.isForController(key) {
+		if !strings.HasPrefix(strings.TrimPrefix(key, "acme."), certManager) && !strings.HasPrefix(key, gardenerCert) && r.isForController(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -25,6 +25,22 @@ func hostList(found *collector, value string) {
 	}
 }
 
+// onlyHosts is a hostList that replaces all that the object is matched by, so with no item it matches everything.
+func onlyHosts(found *collector, value string) {
+	if hostList(found, value); items(value).Len() == 0 {
+		found.add(CatchAll, "")
+	}
+}
+
+// gardenerNames is dnsNames, in which two words stand for the hosts of the object's spec.
+func gardenerNames(found *collector, value string) {
+	for item := range strings.SplitSeq(value, ",") {
+		if item = strings.TrimSpace(item); item != "*" && item != "all" {
+			dnsNames(found, item)
+		}
+	}
+}
+
 // nginxServerNames is a hostList in which ".x" means both x and "*.x".
 func nginxServerNames(found *collector, value string) {
 	for item := range strings.SplitSeq(value, ",") {

@@ -106,7 +106,7 @@ func (u Use) IsHostlessRule() bool { return u.Kind == CatchAll && u.Place().Defa
 func (u Use) Field() string {
 	path := u.Place().Path
 	if u.InAnnotation() {
-		return strings.Replace(path, "[]", "["+u.key.Value()+"]", 1)
+		return strings.TrimSuffix(path, "[]") + "[" + u.key.Value() + "]"
 	}
 	for _, index := range [...]int32{u.outer, u.inner} {
 		path = strings.Replace(path, "[]", "["+strconv.Itoa(int(index))+"]", 1)

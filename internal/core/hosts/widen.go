@@ -11,8 +11,8 @@ import (
 // change whose traffic an object gets: a canary weight, a priority, a DNS target.
 var controllerPrefixes = []string{
 	nginx, traefik, haproxyIngress, haproxyOrg, haproxyCom, legacy, kong, alb, agic,
-	externalDNS, externalDNSOld, certManager, f5, higress, emissary, zalando,
-	"ingress.cilium.io/", "k8s.apisix.apache.org/", "projectcontour.io/",
+	externalDNS, externalDNSOld, certManager, f5, higress, emissary, zalando, gardenerDNS, gardenerCert,
+	"ingress.cilium.io/", "io.cilium.ingress/", "alb.networking.azure.io/", "k8s.apisix.apache.org/", "projectcontour.io/",
 	"acme.cert-manager.io/", "networking.gke.io/", "ingress.gcp.kubernetes.io/",
 	"ingress.pomerium.io/", "kubernetes.io/tls-acme",
 }

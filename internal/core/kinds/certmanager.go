@@ -18,7 +18,6 @@ import (
 
 // A Certificate names hosts in spec.dnsNames[], spec.commonName and spec.literalSubject. A
 // CertificateRequest, which a tenant may also write itself, has them inside spec.request.
-// Orders and Challenges follow from those, and tenants cannot write them.
 var (
 	certificate        = custom("Certificate", RoleCertificate, annotationsOf("Certificate"), readCertificate, "cert-manager.io", "certificates", "v1")
 	certificateRequest = custom("CertificateRequest", RoleCertificate, annotationsOf("CertificateRequest"), readCertificateRequest, "cert-manager.io", "certificaterequests", "v1")
@@ -115,26 +114,30 @@ type certificateRequestSpec struct {
 var commonNameOID = asn1.ObjectIdentifier{2, 5, 4, 3}
 
 func readCertificateRequest(s *survey, spec *certificateRequestSpec) {
+	spec.readRequest(s, requestNames)
+}
+
+func (spec *certificateRequestSpec) readRequest(s *survey, at *hosts.Place) {
 	request, err := parseRequest(spec.Request)
 	if err != nil {
-		s.unreadable(requestNames.Path, "", "give one certificate request in PEM, encoded in base64")
+		s.unreadable(at.Path, "", "give one certificate request in PEM, encoded in base64")
 		return
 	}
 	// A subject can have several common names, and Subject.CommonName is only the last.
 	var commonNames []string
 	for _, attribute := range request.Subject.Names {
 		if text, isText := attribute.Value.(string); attribute.Type.Equal(commonNameOID) && !isText {
-			s.unreadable(requestNames.Path, "", "encode its common name in UTF-8")
+			s.unreadable(at.Path, "", "encode its common name in UTF-8")
 		} else if attribute.Type.Equal(commonNameOID) {
 			commonNames = append(commonNames, text)
 		}
 	}
 	spec.read(s, request.DNSNames, commonNames, len(request.URIs) > 0 || slices.ContainsFunc(request.IPAddresses, isPrivateIP))
 	for _, name := range request.DNSNames {
-		s.host(requestNames, hosts.RoleCertificate, name)
+		s.host(at, hosts.RoleCertificate, name)
 	}
 	for _, name := range commonNames {
-		s.commonName(requestNames, name)
+		s.commonName(at, name)
 	}
 }
 

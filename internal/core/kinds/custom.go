@@ -57,11 +57,18 @@ func annotationsOf(noun string) *hosts.Place {
 	return &hosts.Place{Path: "metadata.annotations[]", Noun: noun, Bearer: hosts.OnOther}
 }
 
+// onStream returns the place of such annotations on a kind that routes connections by their SNI alone.
+func onStream(annotations *hosts.Place) *hosts.Place {
+	at := *annotations
+	at.Bearer, at.CatchAll, at.Remedy = at.Bearer|hosts.OnStream, "with an empty list in place of its hosts", "remove the annotation"
+	return &at
+}
+
 // surveying returns the reader of an unstructured kind. With no versions, it reads any.
 func surveying(annotations *hosts.Place, versions []string, read func(*survey)) readFunc {
 	surveyOf := func(r hosts.Reader, from runtime.Object) *survey {
 		object := from.(*unstructured.Unstructured)
-		s := &survey{reader: r, noun: annotations.Noun, namespace: object.GetNamespace(), object: object.Object}
+		s := &survey{reader: r, noun: annotations.Noun, namespace: object.GetNamespace(), object: object.Object, body: object.Object["spec"]}
 		var err error
 		if s.annotations, _, err = unstructured.NestedNullCoercingStringMap(s.object, "metadata", "annotations"); err != nil {
 			s.unreadable("metadata.annotations", "", "give each annotation a string for its value")
@@ -95,9 +102,7 @@ func (s *survey) widens(before *survey) bool {
 	}
 	// Of a spec that is not understood, all that is known is whether it has changed.
 	if s.flawed || before.flawed {
-		return !reflect.DeepEqual(before.object["spec"], s.object["spec"])
-	} else if s.opaque {
-		return differsBeyondBackends(before.object["spec"], s.object["spec"])
+		return !reflect.DeepEqual(before.body, s.body)
 	}
-	return gainsExposure(before.exposures, s.exposures)
+	return s.opaque && differsBeyondBackends(before.body, s.body) || gainsExposure(before.exposures, s.exposures)
 }

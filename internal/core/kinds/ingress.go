@@ -47,7 +47,7 @@ func readIngress(r hosts.Reader, object, stored runtime.Object) Footprint {
 		r.AnnotationsWiden(before.Annotations, after.Annotations) ||
 		gains(ingressRoutes(before), ingressRoutes(after)) ||
 		gains(entrancesOfIngress(before), footprint.Scope.Entrances) ||
-		gainsBareRule(before, after)
+		gainsBareRule(before, after) || bareCertificates(after) > bareCertificates(before)
 	if !footprint.Widens {
 		footprint.Stored = uses
 	}
@@ -61,7 +61,7 @@ func usesOfIngress(r hosts.Reader, ing *networkingv1.Ingress) []hosts.Use {
 	uses := make([]hosts.Use, 0, len(spec.Rules)+len(spec.TLS))
 	for i, rule := range spec.Rules {
 		use, paths := useOf(hosts.RoleRoute, rule.Host).At(ingressRule, i), pathsOf(rule)
-		if use.Kind == hosts.Name && len(paths) > 0 && !slices.ContainsFunc(paths, func(path networkingv1.HTTPIngressPath) bool { return !isChallenge(path.Path) }) {
+		if use.Kind == hosts.Name && len(paths) > 0 && !slices.ContainsFunc(paths, func(path networkingv1.HTTPIngressPath) bool { return !solves(path) }) {
 			use.Role = hosts.RoleSolver
 		}
 		uses = append(uses, use)
@@ -88,6 +88,10 @@ func usesOfIngress(r hosts.Reader, ing *networkingv1.Ingress) []hosts.Use {
 	return r.AppendAnnotations(uses, ingressAnnotations, ing.Annotations)
 }
 
+func solves(path networkingv1.HTTPIngressPath) bool {
+	return isChallenge(path.Path, matchOf(path.PathType))
+}
+
 func pathsOf(rule networkingv1.IngressRule) []networkingv1.HTTPIngressPath {
 	return ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths
 }
@@ -101,7 +105,7 @@ func entrancesOfIngress(ing *networkingv1.Ingress) []hosts.Entrance {
 	if group, joins := ing.Annotations["alb.ingress.kubernetes.io/group.name"]; joins {
 		entrances = append(entrances, hosts.Entrance{Kind: hosts.EntranceALBGroup, Name: group})
 	}
-	if ing.Annotations["ingress.cilium.io/loadbalancer-mode"] == "shared" {
+	if ing.Annotations["ingress.cilium.io/loadbalancer-mode"] == "shared" || ing.Annotations["io.cilium.ingress/loadbalancer-mode"] == "shared" {
 		entrances = append(entrances, hosts.Entrance{Name: "Cilium's shared load balancer"})
 	}
 	return entrances
@@ -114,7 +118,7 @@ func scopeOfIngress(r hosts.Reader, ing *networkingv1.Ingress) hosts.Scope {
 			paths = append(paths, hosts.Path{Match: hosts.MatchNone, Rule: int32(i)})
 		}
 		for _, path := range pathsOf(rule) {
-			if isChallenge(path.Path) && hosts.KindOf(rule.Host) == hosts.Name {
+			if solves(path) && hosts.KindOf(rule.Host) == hosts.Name {
 				paths = append(paths, hosts.Path{Match: hosts.MatchChallenge, Rule: int32(i)})
 			} else {
 				paths = append(paths, hosts.Path{Value: path.Path, Match: matchOf(path.PathType), Rule: int32(i)})
@@ -179,6 +183,16 @@ func gainsBareRule(before, after *networkingv1.Ingress) bool {
 		}
 		return !whole.Has(rule.Host)
 	})
+}
+
+// bareCertificates counts the TLS entries with no hosts, which a proxy may serve for the hosts of the rules.
+func bareCertificates(ing *networkingv1.Ingress) (count int) {
+	for _, tls := range ing.Spec.TLS {
+		if !slices.ContainsFunc(tls.Hosts, func(host string) bool { return host != "" && !hosts.IsIP(host) }) {
+			count++
+		}
+	}
+	return count
 }
 
 // WantsDefaultHost reports whether a write is of an Ingress with rules for a default host to fill.

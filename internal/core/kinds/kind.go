@@ -1,7 +1,7 @@
 // Package kinds reduces an object to its footprint, which is all that a verdict needs
 // from it. Nothing after this package knows a kind's fields. It does no I/O.
 //
-// A kind is one file, which declares a Kind, and a row in the table below.
+// A kind is an entry of catalog.yaml. One that needs code is a file, which declares a Kind, and a row in the table below.
 package kinds
 
 import (
@@ -16,22 +16,21 @@ import (
 
 var table = slices.Concat(
 	[]*Kind{ingress, domainGrant, gateway, listenerSet, xListenerSet, httpRoute, grpcRoute, tlsRoute, tcpRoute, udpRoute},
-	[]*Kind{certificate, certificateRequest, managedCertificate, service, dnsEndpoint, nginxDNSEndpoint},
+	[]*Kind{certificate, certificateRequest, order, acmeChallenge, service, dnsEndpoint, nginxDNSEndpoint},
 	traefikKinds,
-	[]*Kind{istioGateway, virtualService, serviceEntry, httpProxy, openShiftRoute, domainMapping},
-	nginxKinds, emissaryKinds, apisixKinds,
-	[]*Kind{kongTCPIngress, glooVirtualService, routeGroup},
+	[]*Kind{istioGateway, virtualService, serviceEntry, openShiftRoute},
+	catalogKinds(),
 )
 
 // Kind is a kind of object that can name hosts. A configuration has one value for each,
 // so kinds are compared with ==.
 type Kind struct {
-	name     string
-	resource schema.GroupResource
-	id       string
-	versions []string
-	role     Role
-	hasCRD   bool
+	name               string
+	resource           schema.GroupResource
+	id                 string
+	versions           []string
+	role               Role
+	hasCRD, beyondSpec bool
 
 	read readFunc
 	// onlyAnnotations, if set, is the one place where the kind can have a use.
@@ -85,8 +84,11 @@ func (k *Kind) AlwaysEnforced() bool { return k == ingress || k == domainGrant }
 func (k *Kind) Typed() bool { return k.example != nil }
 
 // HasCRD reports whether the kind is certain to be a custom resource. Then its CRD tells
-// whether it is served, and only its name, annotations and spec can name a host.
+// whether it is served, and its status names no host.
 func (k *Kind) HasCRD() bool { return k.hasCRD }
+
+// BeyondSpec reports whether other fields at the top of an object count as its spec does.
+func (k *Kind) BeyondSpec() bool { return k.beyondSpec }
 
 // GroupKind is what a permit calls the kind.
 func (k *Kind) GroupKind() schema.GroupKind {

@@ -142,7 +142,7 @@ func TestAnAnnotationWidensInAVersionThatCannotBeRead(t *testing.T) {
 }
 
 func TestPlurals(t *testing.T) {
-	if got := fmt.Sprint(ingress.Plural(), gateway.Plural(), httpProxy.Plural(), described("Mouse", nil, "a.test", "mice").Plural()); got != "IngressesGatewaysHTTPProxiesmice" {
+	if got := fmt.Sprint(ingress.Plural(), gateway.Plural(), (&description{Resource: "httpproxies.a.test", Kind: "HTTPProxy"}).declare().Plural(), (&description{Resource: "mice.a.test", Kind: "Mouse"}).declare().Plural()); got != "IngressesGatewaysHTTPProxiesmice" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -17,14 +18,15 @@ import (
 var (
 	httpRoute = custom("HTTPRoute", RoleRoute, routeAnnotations, readHTTPRoute, gatewayv1.GroupName, "httproutes", "v1", "v1beta1", "v1alpha2")
 	grpcRoute = custom("GRPCRoute", RoleRoute, routeAnnotations, readGRPCRoute, gatewayv1.GroupName, "grpcroutes", "v1", "v1alpha2")
-	tlsRoute  = custom("TLSRoute", RoleRoute, routeAnnotations, readTLSRoute, gatewayv1.GroupName, "tlsroutes", "v1", "v1alpha3", "v1alpha2")
+	tlsRoute  = custom("TLSRoute", RoleRoute, streamAnnotations, readTLSRoute, gatewayv1.GroupName, "tlsroutes", "v1", "v1alpha3", "v1alpha2")
 	tcpRoute  = custom("TCPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "tcproutes", "v1", "v1alpha2")
 	udpRoute  = custom("UDPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "udproutes", "v1", "v1alpha2")
 
-	routeHostname    = &hosts.Place{Path: "spec.hostnames[]", Noun: "route", AtEdge: true, HasPaths: true}
-	routeNoHostnames = &hosts.Place{Path: "spec.hostnames", Noun: "route", Ranked: true, CatchAll: "with no hostnames", Remedy: "add hostnames"}
-	routeMatches     = &hosts.Place{Path: "spec.rules[].matches", Noun: "route", Pasted: true}
-	routeAnnotations = &hosts.Place{Path: "metadata.annotations[]", Noun: "route", Bearer: hosts.OnRouting}
+	routeHostname     = &hosts.Place{Path: "spec.hostnames[]", Noun: "route", AtEdge: true, HasPaths: true}
+	routeNoHostnames  = &hosts.Place{Path: "spec.hostnames", Noun: "route", Ranked: true, CatchAll: "with no hostnames", Remedy: "add hostnames"}
+	routeMatches      = &hosts.Place{Path: "spec.rules[].matches", Noun: "route", Pasted: true}
+	routeAnnotations  = &hosts.Place{Path: "metadata.annotations[]", Noun: "route", Bearer: hosts.OnRouting}
+	streamAnnotations = onStream(routeAnnotations)
 )
 
 // routeSpec is the spec of a route whose rules have matches of type M.
@@ -53,6 +55,18 @@ func (spec *routeSpec[M]) matches() iter.Seq2[int, M] {
 				}
 			}
 		}
+	}
+}
+
+// maxRules is the limit of the schema.
+const maxRules = 16
+
+// exposeMatch has a match include those with fewer rules after them. Traefik adds that number to its priority.
+func (spec *routeSpec[M]) exposeMatch(s *survey, rule int, match M) {
+	found := exposureOf("match", match)
+	for after := range min(len(spec.Rules)-rule, maxRules) {
+		found.part = strconv.Itoa(after)
+		s.exposures = append(s.exposures, found)
 	}
 }
 
@@ -91,8 +105,8 @@ func readHTTPRoute(s *survey, spec *routeSpec[gatewayv1.HTTPRouteMatch]) {
 			raw.check(rule, escapes, string(param.Name), param.Value)
 		}
 		match.Path = &path
-		expose(s, "match", match)
-		challenge := *path.Type == gatewayv1.PathMatchExact && isChallenge(*path.Value)
+		spec.exposeMatch(s, rule, match)
+		challenge := *path.Type == gatewayv1.PathMatchExact && isChallenge(*path.Value, hosts.MatchExact)
 		if solves = solves && challenge; !challenge || len(spec.Hostnames) == 0 {
 			s.scope.Paths = append(s.scope.Paths, pathOf(match))
 		} else {
@@ -131,7 +145,7 @@ func readGRPCRoute(s *survey, spec *routeSpec[gatewayv1.GRPCRouteMatch]) {
 			setDefault(&match.Headers[i].Type, gatewayv1.GRPCHeaderMatchExact)
 			raw.check(rule, escapes, string(header.Name), header.Value)
 		}
-		expose(s, "match", match)
+		spec.exposeMatch(s, rule, match)
 		s.opaquePath(hosts.AllRules, 0, rankOf(match))
 	}
 	spec.readHostnames(s, hosts.RoleRoute, raw)

@@ -21,6 +21,8 @@ type survey struct {
 	noun, namespace string
 	object          map[string]any
 	annotations     map[string]string
+	// body is the spec, or what a kind has in its place.
+	body any
 
 	uses      []hosts.Use
 	exposures []exposure

@@ -2,8 +2,11 @@ package kinds
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"regexp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
@@ -16,9 +19,26 @@ func traefikKindsIn(group string, class classSource) []*Kind {
 	return []*Kind{
 		custom("IngressRoute", RoleRoute, annotationsOf("IngressRoute"), traefikHTTP.read, group, "ingressroutes", "v1alpha1").classedBy(class),
 		custom("IngressRouteTCP", RoleRoute, annotationsOf("IngressRouteTCP"), traefikTCP.read, group, "ingressroutetcps", "v1alpha1").classedBy(class),
-		described("IngressRouteUDP", nil, group, "ingressrouteudps", "v1alpha1"),
+		(&description{Resource: "ingressrouteudps." + group, Kind: "IngressRouteUDP", Versions: []string{"v1alpha1"}}).declare(),
+		sharedIfDefault("TLSOption", group, "tlsoptions"),
+		sharedIfDefault("TLSStore", group, "tlsstores"),
 	}
 }
+
+// sharedIfDefault declares a kind of which one named "default" applies to every host, from any namespace.
+func sharedIfDefault(name, group, plural string) *Kind {
+	at := &hosts.Place{Path: "spec", Noun: name, Shared: true, Escape: `under another name than "default" it would apply only where it is asked for`}
+	return custom(name, RoleRawConfig, annotationsOf(name), func(s *survey, spec *json.RawMessage) {
+		if called, _, _ := unstructured.NestedString(s.object, "metadata", "name"); called == "default" {
+			s.raw(at, cmp.Or(string(*spec), "null"))
+		}
+	}, group, plural, "v1alpha1")
+}
+
+// terminatedTCP is the place of a TCP route that ends TLS. It is served with any certificate that fits its name, so a
+// browser reuses its connection for that certificate's other hosts.
+var terminatedTCP = &hosts.Place{Path: "spec.routes[].match", Noun: "IngressRouteTCP", Ranked: true, Rule: hosts.RuleTerminatedTCP,
+	CatchAll: "with TLS that ends at the proxy, whose certificate may have other hosts", Remedy: "set tls.passthrough"}
 
 var (
 	traefikHTTP = traefikPlacesOf("IngressRoute", "Host", &hosts.Place{Path: "spec.routes", Noun: "IngressRoute",
@@ -47,6 +67,7 @@ type traefikSpec struct {
 	ParentRefs  []traefikRef   `json:"parentRefs"`
 	Routes      []traefikRoute `json:"routes"`
 	TLS         *struct {
+		SecretName   string     `json:"secretName"`
 		Passthrough  bool       `json:"passthrough"`
 		CertResolver string     `json:"certResolver"`
 		Options      traefikRef `json:"options"`
@@ -102,7 +123,7 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 		s.catchAll(at.noRoutes)
 	}
 	for i, route := range spec.Routes {
-		at.readRule(s, route.Match, bounded, i)
+		at.readRule(s, route.Match, bounded, at.noRoutes == nil && spec.TLS != nil && !spec.TLS.Passthrough, i)
 		expose(s, "route", route)
 		s.scope.Paths = append(s.scope.Paths, route.path(i))
 	}
@@ -117,14 +138,17 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 				s.host(at.sans, hosts.RoleCertificate, name, i, j)
 			}
 		}
-		spec.TLS.Domains = nil // They are uses, so the list can shrink.
+		if spec.TLS.SecretName != "" {
+			expose(s, "certificate", true)
+		}
+		spec.TLS.Domains, spec.TLS.SecretName = nil, "" // So the list can shrink, and the Secret change.
 	}
 	if expose(s, "tls", spec.TLS); spec.TLS == nil { // Otherwise it would have a say in the whole host's TLS.
 		s.solveIfSo(s.scope.Paths)
 	}
 }
 
-func (at traefikPlaces) readRule(s *survey, text string, bounded bool, index int) {
+func (at traefikPlaces) readRule(s *survey, text string, bounded, terminates bool, index int) {
 	rule, err := parseTraefikRule(text)
 	if errors.Is(err, errRuleTooLarge) {
 		s.unreadable(at.match.Path, "", err.Error(), index)
@@ -145,5 +169,7 @@ func (at traefikPlaces) readRule(s *survey, text string, bounded bool, index int
 		s.raw(at.match, text, index)
 	case rule.unbounded:
 		s.catchAll(at.match, index)
+	case terminates:
+		s.catchAll(terminatedTCP, index)
 	}
 }

@@ -61,7 +61,7 @@ func TestTraefikChanges(t *testing.T) {
 		"a parent, or none":      {fixture.IngressRoute, one + ", parentRefs: [{name: a}]", one, true, true},
 		"a class":                {fixture.IngressRoute, one, one + ", ingressClassName: a", true, true},
 		"TLS":                    {fixture.IngressRoute, one, one + ", tls: {}", true, true},
-		"not the Secret for TLS": {fixture.IngressRoute, one + ", tls: {}", one + ", tls: {secretName: a}", false, false},
+		"not the Secret for TLS": {fixture.IngressRoute, one + ", tls: {secretName: b}", one + ", tls: {secretName: a}", false, false},
 	})
 	if !read(object(fixture.IngressRoute, one), object(fixture.IngressRoute, one, "kubernetes.io/ingress.class", "a")).Widens {
 		t.Error("the loss of the class annotation does not widen")

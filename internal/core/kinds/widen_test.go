@@ -147,7 +147,7 @@ func TestRenamingABackendWidensIfItHasConditions(t *testing.T) {
 
 // The Edge privilege allows a solver for any name, and a rule with no paths for none.
 func TestASolverWidensWhenItLosesItsChallenge(t *testing.T) {
-	solver := fixture.Ingress("a", "web", fixture.Path("a.test", "/.well-known/acme-challenge/token"))
+	solver := fixture.Ingress("a", "web", fixture.Path("a.test", "/.well-known/acme-challenge/token-of-full-length-1234"))
 	if !ingressWidens(solver, fixture.With(solver, func(ing *networkingv1.Ingress) { ing.Spec.Rules[0].HTTP = nil })) {
 		t.Error("it does not widen")
 	}

@@ -210,6 +210,14 @@ func (v View) Governs(name string) bool {
 	return governed
 }
 
+// BindsByName reports whether the pattern that governs a name has a placeholder for the namespace.
+func (v View) BindsByName(name string) bool {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	m, governed := (&subject{View: v}).governing(name, nil)
+	return governed && m.bound != ""
+}
+
 func (s *subject) judgeName(name string) (Standing, finding, match) {
 	m, governed := s.governing(name, nil)
 	switch service := hosts.ServiceNamespace(name); {

@@ -275,7 +275,7 @@ func (s *application) candidates(use hosts.Use, host string, evenAdopted bool) (
 // isStepToward reports whether a use can be part of getting the certificate of a permit.
 func (s *application) isStepToward(c permit, use hosts.Use) bool {
 	return c.isFor(certificateKind) && (use.Place().Challenge || use.Kind == hosts.Name && use.Place().HasPaths && !s.Scope.BeyondSolver ||
-		permitUseOf(use) == v1alpha1.UseCertificate && s.Kind.Group == certificateKind.Group)
+		permitUseOf(use) == v1alpha1.UseCertificate && strings.TrimPrefix(s.Kind.Group, "acme.") == certificateKind.Group)
 }
 
 func (c permit) isFor(kind schema.GroupKind) bool {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,9 +50,10 @@ func Reasons() []Reason {
 	}
 }
 
-// LaterRules returns the reasons for which some release began to refuse what the one before had admitted. Each is
-// adopted once, as a kind is.
-func LaterRules() []Reason { return []Reason{ReasonServiceNotOwned, ReasonWildcardCoversClaim} }
+// LaterRules returns all that there are. Two are known by their reason.
+func LaterRules() []hosts.Rule {
+	return []hosts.Rule{hosts.Rule(ReasonServiceNotOwned), hosts.Rule(ReasonWildcardCoversClaim), hosts.RuleTerminatedTCP, hosts.RuleStreamSNIs, hosts.RuleGardener}
+}
 
 // IsLimit reports whether the reason is the size of an object or of a namespace, which
 // no policy or grant can lift.
@@ -78,6 +80,11 @@ type Violation struct {
 	// Contact is that of the policy in the way, as it was written. Anyone may see it.
 	Contact string
 	byPool  bool
+}
+
+// IsBy reports whether the violation comes of one of some LaterRules, and could be adopted.
+func (v Violation) IsBy(rules []hosts.Rule) bool {
+	return v.Adoptable() && (slices.Contains(rules, hosts.Rule(v.Reason)) || slices.Contains(rules, v.Use.Rule()))
 }
 
 // Permissible reports whether a permit could end the violation.
@@ -168,7 +175,9 @@ func (v Violation) explain() (problem, remedy string) {
 	case ReasonDefaultBackendForbidden:
 		return "some controllers send other hosts' requests to a default backend", `use a "/" path on your own host, or ` + ask + "for the DefaultBackend privilege"
 	case ReasonRawConfigForbidden:
-		if at.Pasted {
+		if at.Shared {
+			return "configures the shared proxy for every host", "leave that to the platform, or " + ask + "for the RawConfig privilege"
+		} else if at.Pasted {
 			return "can break out of its rule in some proxies, so it could reach any host",
 				`leave out spaces, quotes and control characters and put each "|" in plain parentheses, or ` + ask + "for the RawConfig privilege"
 		}

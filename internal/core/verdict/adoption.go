@@ -129,12 +129,12 @@ func (p *Permits) add(object *kinds.Object, use hosts.Use) {
 
 // Adopt returns what the stored objects of some kinds need to go on as they are, and what those of the other
 // enforced kinds need under some of policy.LaterRules.
-func (e *Evaluator) Adopt(pending []*kinds.Kind, rules ...policy.Reason) *Permits {
+func (e *Evaluator) Adopt(pending []*kinds.Kind, rules ...hosts.Rule) *Permits {
 	objects := slices.DeleteFunc(e.state.Objects.Objects(), func(object *kinds.Object) bool {
 		return !slices.Contains(pending, object.Kind) && (len(rules) == 0 || e.config.EnforcementOf(object.Kind) != config.KindDeny)
 	})
 	p := e.Permits(objects, func(object *kinds.Object, v policy.Violation) bool {
-		return slices.Contains(rules, v.Reason) || slices.Contains(pending, object.Kind) && (v.Adoptable() || !v.Permissible())
+		return v.IsBy(rules) || slices.Contains(pending, object.Kind) && (v.Adoptable() || !v.Permissible())
 	})
 	p.keepRecordsAndListeners()
 	p.openWildcards()

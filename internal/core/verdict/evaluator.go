@@ -72,7 +72,7 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	// This is read first, so that an adoption which is over has its policies in the index.
 	v.hasUses, v.adopting = true, v.Refuses && e.state.Adopting != nil && e.state.Adopting(req.Kind)
-	var newRules []policy.Reason
+	var newRules []hosts.Rule
 	if e.state.UnadoptedRules != nil {
 		newRules = e.state.UnadoptedRules()
 	}
@@ -92,7 +92,7 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	v.Violations, v.byPolicy = enforced.violations, enforced.byPolicy
 	if len(newRules) > 0 && !v.adopting {
-		v.adopting = !slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return !slices.Contains(newRules, violation.Reason) })
+		v.adopting = !slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return !violation.IsBy(newRules) })
 	}
 	e.explainHostless(namespace, req, v.Violations)
 
@@ -152,6 +152,7 @@ func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *
 	found := view.JudgeWithin(namespace, footprint.Uses, footprint.Scope)
 	var f findings
 	byClaims := e.guardNeighbours(view, namespace, footprint, &found)
+	e.guardFlatNames(view, namespace.Name, &found)
 	switch {
 	case kind == kinds.Grant(): // What is lent or permitted cannot be passed on.
 		e.judgeGrant(namespace.Name, footprint, &found)

@@ -120,7 +120,7 @@ func TestVerdicts(t *testing.T) {
 		"no privilege makes it readable":         {written: fixture.Gateway("edge", "web", "A.test"), want: "ObjectUnreadable"},
 		"Edge passes any listener":               {written: fixture.Gateway("edge", "web", "a.test", "*.test", x)},
 		"and a solver":                           {written: solver("edge", "a.test")},
-		"and certificates and DNS names":         {written: ingress("edge", fixture.Path("a.test", "/.well-known/acme-challenge/t"), fixture.TLS("a.test", x), fixture.Annotation("external-dns.kubernetes.io/hostname", "a.test"))},
+		"and certificates and DNS names":         {written: ingress("edge", fixture.Path("a.test", "/.well-known/acme-challenge/token-of-full-length-1234"), fixture.TLS("a.test", x), fixture.Annotation("external-dns.kubernetes.io/hostname", "a.test"))},
 		"but no other route":                     {written: fixture.Route("edge", "web", "a.test"), want: "HostNotOwned"},
 		"nor an alias":                           {written: ingress("edge", fixture.TLS("a.test"), fixture.Annotation("konghq.com/host-aliases", "a.test")), want: "HostNotOwned"},
 		"nor a catch-all":                        {written: fixture.Route("edge", "web"), want: "CatchAllForbidden"},
@@ -252,7 +252,7 @@ func TestWhatCertManagerDerivesIsAdmitted(t *testing.T) {
 					signed := fixture.Object(fixture.CertificateRequest, namespace, "web", fixture.CSR([]string{host}, host))
 					derived := []kinds.APIObject{certificate(namespace, host), signed, signed} // The second request is a renewal.
 					if !strings.HasPrefix(host, "*") {
-						derived = append(derived, solver(namespace, host), fixture.Ingress(namespace, "solver", fixture.Path(host, "/.well-known/acme-challenge/token")))
+						derived = append(derived, solver(namespace, host), fixture.Ingress(namespace, "solver", fixture.Path(host, "/.well-known/acme-challenge/token-of-full-length-1234")))
 					}
 					for _, object := range derived {
 						if got := summarize(w.write(object, nil)); got != "" {

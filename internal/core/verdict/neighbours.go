@@ -73,6 +73,26 @@ func (r *FirstCome) guardService(use hosts.Use, service string) policy.Violation
 	return policy.Violation{}
 }
 
+// guardFlatNames refuses a free flat name that also ends with the longer name of another of the pattern's owners.
+func (e *Evaluator) guardFlatNames(view policy.View, namespace string, found *policy.Verdict) {
+	found.FirstCome = slices.DeleteFunc(found.FirstCome, func(use hosts.Use) bool {
+		label, _, _ := strings.Cut(use.Value, ".")
+		if !use.CanHold() || !strings.HasSuffix(label, namespace) {
+			return false
+		}
+		for other := label; len(other) > len(namespace); _, other, _ = strings.Cut(other, "-") {
+			if _, exists := e.state.Namespaces.Labels(other); !exists || !view.BindsByName(use.Value) || view.Standing(e.Namespace(other), use.Value) == policy.Excluded {
+				continue
+			} else if rules := e.firstCome(view); rules.Holder(use.Value, e.state.Claims.Claim(use.Value)).Basis != Free {
+				return false
+			}
+			found.Violations = append(found.Violations, policy.Violation{Reason: policy.ReasonHostNotOwned, Use: use, Detail: "its first label ends with the longer name of another namespace"})
+			return true
+		}
+		return false
+	})
+}
+
 // maxCompared keeps the search for an earlier violation of a use linear. Past it, a use may get a second.
 const maxCompared = 100
 

@@ -19,7 +19,7 @@ import (
 
 const (
 	ownIssuer, sharedIssuer = "issuerRef: {name: ca}, ", "issuerRef: {name: ca, kind: ClusterIssuer}, "
-	token                   = "/.well-known/acme-challenge/token"
+	token                   = "/.well-known/acme-challenge/token-of-full-length-1234"
 	alb                     = "alb.ingress.kubernetes.io/"
 	virtualService          = "gateways: [edge/shared], "
 	domainGrant             = "ingressdomain.dev/v1alpha1 DomainGrant"
@@ -35,6 +35,7 @@ func operatorWorld(t *testing.T, unlisted policy.Unlisted) *world {
 		{metadata: {name: pay}, spec: {hosts: [api.example.net], paths: [/pay], namespaces: [db]}},
 		{metadata: {name: api}, spec: {hosts: [api.example.net, models.example.net, vendor.example.net], namespaces: [shop]}},
 		{metadata: {name: inner}, spec: {hosts: ["*.{namespace}.svc.inner.corp"], namespaceSelector: {}, through: {classes: [internal]}}},
+		{metadata: {name: flat}, spec: {hosts: ["*-{namespace}.flat.example.org"], namespaceSelector: {}}},
 		{metadata: {name: edge}, spec: {namespaces: [edge], privileges: [Edge]}},
 		{metadata: {name: tcp}, spec: {namespaces: [tcp], privileges: [CatchAll], through: {ports: [6379]}}},
 		{metadata: {name: traefik}, spec: {namespaces: [tcp], privileges: [CatchAll], through: {entryPoints: [redis]}}},
@@ -49,7 +50,7 @@ func operatorWorld(t *testing.T, unlisted policy.Unlisted) *world {
 	fixture.Must(t, err)
 	s := NewSnapshot()
 	w := &world{Snapshot: s, Evaluator: New(cfg, policy.NewIndex(cfg.UnlistedHosts, cfg.Policies), s.State())}
-	for _, namespace := range []string{"db", "dev", "rival", "internal"} {
+	for _, namespace := range []string{"db", "dev", "rival", "internal", "shop-prod"} {
 		s.AddNamespace(namespace, nil)
 	}
 	for _, name := range []string{"held.example.org", "www.taken.dev", "wiki.bureau", "pod.kafka.apps.example.org"} {
@@ -147,6 +148,9 @@ func TestWhatOperatorsCreate(t *testing.T) {
 		{"but no DNS target", in("db", fixture.OpenShiftRoute, "host: api.example.net, path: /pay/"), in("db", fixture.OpenShiftRoute, "host: api.example.net, path: /pay/", target, "203.0.113.9"), "PathNotOwned", false},
 		{"nor on its solver", in("db", fixture.IngressRoute, "routes: [{match: 'Host(`api.example.net`) && Path(`"+token+"`)'}]"),
 			in("db", fixture.IngressRoute, "routes: [{match: 'Host(`api.example.net`) && Path(`"+token+"`)'}]", target, "203.0.113.9"), "PathNotOwned", false},
+		{"a solver with a whole token", ingress("db", fixture.Path("api.example.net", token)), ingress("db", fixture.Path("api.example.net", "/.well-known/acme-challenge/a")), "PathNotOwned", false},
+		{"a flat name", ingress("prod", fixture.Hosts("web-cart-prod.flat.example.org")), ingress("prod", fixture.Hosts("web-shop-prod.flat.example.org")), "HostNotOwned", false},
+		{"and no other in a pool", ingress("prod", fixture.Hosts("web-shop-prod.apps.example.org")), ingress("prod", fixture.TLS("a-b-shop-prod.flat.example.org")), "HostNotOwned", false},
 		{"a Skipper solver", in("edge", "zalando.org/v1 RouteGroup", "hosts: [shop.example.com], routes: [{path: "+token+"}]"), in("edge", "zalando.org/v1 RouteGroup", "hosts: [shop.example.com], routes: [{pathSubtree: /}]"), "HostNotOwned", false},
 		{"an ALB action", ingress("db", fixture.Path("api.example.net", "/pay/"), alb+"actions.web", "{}"), ingress("db", fixture.Path("api.example.net", "/pay/"), alb+"group.order", "-1"), "PathNotOwned", false},
 		{"an Istio solver", in("edge", fixture.VirtualService, virtualService+"hosts: [shop.example.com], http: [{match: [{uri: {exact: "+token+"}}]}]"),

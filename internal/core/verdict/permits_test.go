@@ -19,7 +19,7 @@ import (
 
 const (
 	nginxSnippet = "nginx.ingress.kubernetes.io/configuration-snippet"
-	challenge    = "/.well-known/acme-challenge/token"
+	challenge    = "/.well-known/acme-challenge/token-of-full-length-1234"
 )
 
 var (

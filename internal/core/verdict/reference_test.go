@@ -167,8 +167,18 @@ func (r *reference) alone(a ask) (reason policy.Reason, unclaimed bool) {
 	return reason, firstCome && holder.namespace != a.namespace
 }
 
+// yields reports whether a free name goes to the longer of two namespaces that it ends with.
+func (r *reference) yields(a ask) bool {
+	longer, _ := r.holdings(ask{namespace: "b-c", label: a.label})
+	return a.namespace == "c" && slices.ContainsFunc(longer, func(h holding) bool { return h.owned }) && strings.HasSuffix(a.label, "b-c") &&
+		slices.ContainsFunc(r.policies, func(p v1alpha1.DomainPolicy) bool { return strings.Contains(p.Spec.Hosts[0], "{namespace}") })
+}
+
 func (r *reference) judge(a ask) policy.Reason {
-	reason, _ := r.alone(a)
+	reason, unclaimed := r.alone(a)
+	if reason == "" && unclaimed && r.yields(a) {
+		reason = policy.ReasonHostNotOwned
+	}
 	for _, granter := range tenants {
 		for _, host := range []string{a.label + ".d", "*.d"} {
 			lent := holdingsOf(nil, false, false)
@@ -218,8 +228,10 @@ func TestTheEvaluatorAgreesWithTheReference(t *testing.T) {
 		g := rand.New(rand.NewPCG(seed, 0))
 		r, state := newReference(g), NewSnapshot()
 		evaluator := New(cfg, policy.NewIndex(cfg.UnlistedHosts, r.policies), state.State())
-		for name, namespace := range r.claims {
+		for _, namespace := range tenants {
 			state.AddNamespace(namespace, nil)
+		}
+		for name, namespace := range r.claims {
 			state.SetClaim(name, namespace)
 		}
 		judge := func(e *Evaluator, a ask) (policy.Reason, *kinds.Object) {

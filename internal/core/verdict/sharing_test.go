@@ -60,7 +60,7 @@ func TestPaths(t *testing.T) {
 	route := func(namespace, match string) kinds.APIObject {
 		return fixture.GatewayAPI("HTTPRoute", namespace, "web", fixture.OnEdge+", hostnames: [api.test], rules: [{matches: [{"+match+"}]}]")
 	}
-	const challenge, header = "/.well-known/acme-challenge/token", "headers: [{name: x, value: z}]"
+	const challenge, header = "/.well-known/acme-challenge/token-of-full-length-1234", "headers: [{name: x, value: z}]"
 	w.check(t, rulings{
 		"its prefix, with another's below":   {prefix("/a"), ""},
 		"and what lies under it":             {prefix("/a/x/"), ""},

@@ -5,9 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/inventory"
 	"github.com/ingressdomain/admission/internal/core/kinds"
-	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
 // State is what is known of a cluster besides its policies. The plugin makes it of its caches,
@@ -19,7 +19,7 @@ type State struct {
 	// Adopting, if set, reports whether an adoption may yet change the verdicts on a kind.
 	Adopting func(*kinds.Kind) bool
 	// UnadoptedRules, if set, returns those of policy.LaterRules that have yet to be adopted.
-	UnadoptedRules func() []policy.Reason
+	UnadoptedRules func() []hosts.Rule
 }
 
 // Namespaces are those of a cluster.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/live/feed"
@@ -79,7 +80,7 @@ func (a *Adoption) Postpones(ctx context.Context, kind *kinds.Kind) bool {
 }
 
 // Rules returns those that are new, and have yet to be adopted.
-func (a *Adoption) Rules() []policy.Reason {
+func (a *Adoption) Rules() []hosts.Rule {
 	if pending := a.pending.Load(); pending != nil && !a.done.Load() {
 		return pending.rules
 	}
@@ -164,14 +165,14 @@ func (a *Adopter) persist(ctx context.Context, step func() (done bool, err error
 // unadopted is what is enforced, and not in the record.
 type unadopted struct {
 	kinds []*kinds.Kind
-	rules []policy.Reason
+	rules []hosts.Rule
 }
 
 func (u *unadopted) isEmpty() bool { return len(u.kinds)+len(u.rules) == 0 }
 
 func (a *Adopter) unadopted(record *v1alpha1.DomainAdoption) (u unadopted) {
 	if u.kinds = a.caches.Config.EnforcedKinds(); len(u.kinds) > 0 {
-		u.rules = slices.DeleteFunc(policy.LaterRules(), func(rule policy.Reason) bool { return slices.Contains(record.Spec.Rules, string(rule)) })
+		u.rules = slices.DeleteFunc(policy.LaterRules(), func(rule hosts.Rule) bool { return slices.Contains(record.Spec.Rules, string(rule)) })
 	}
 	u.kinds = slices.DeleteFunc(u.kinds, func(kind *kinds.Kind) bool { return slices.Contains(record.Spec.Kinds, kind.String()) })
 	return u

@@ -80,7 +80,7 @@ func (f *follower) at(version string) resource {
 	resource := f.kind.Resource().WithVersion(version)
 	return newServed[*unstructured.UnstructuredList, *unstructured.Unstructured](f.destination, func(namespace string) feed.Client[*unstructured.UnstructuredList] {
 		at := feed.Address{REST: f.rest, Resource: resource, Namespace: namespace}
-		if f.rest != nil && f.kind.HasCRD() {
+		if f.rest != nil && f.kind.HasCRD() && !f.kind.BeyondSpec() {
 			return leanClient(at)
 		}
 		return feed.BoundedDynamic(f.client, at)

@@ -38,6 +38,9 @@ const (
 	// because routers must be able to write it while the webhook is down.
 	unchanged = `request.operation == "UPDATE" && object.?spec == oldObject.?spec && ` +
 		`object.metadata.?annotations.orValue({}) == oldObject.metadata.?annotations.orValue({})`
+	// sameBody is the rest of that, for a kind that has fields beside its spec.
+	sameBody = `request.operation == "UPDATE" && object.all(key, key in ["metadata", "status"] || key in oldObject && object[key] == oldObject[key]) && ` +
+		`oldObject.all(key, key == "status" || key in object)`
 	gainsHostlessRule = `object.spec.?rules.orValue([]).exists(rule, !has(rule.host)) && ` +
 		`(oldObject == null || oldObject.spec.?rules.orValue([]).all(rule, has(rule.host)))`
 	// renewal is true of a request that cert-manager itself makes for a Certificate whose issuer is in its own
@@ -105,13 +108,13 @@ func registryOf(hooks ...webhook.Webhook) *webhook.Registry {
 // Under enforcement: Warn, every write is of the second kind.
 func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds.Kind) []webhook.Webhook {
 	// These are CEL: whether a write is certain to be admitted, and whether its namespace is exempt.
-	certain, exempt := unchanged, "false"
+	exempt := "false"
 	if cfg.Enforcement == v1alpha1.EnforcementWarn {
-		certain, exempt = "true", "true"
+		exempt = "true"
 	} else if len(cfg.ExemptNamespaces) > 0 {
 		exempt = "request.namespace in " + celList(cfg.ExemptNamespaces)
-		certain = exempt + " || " + certain
 	}
+	certain := exempt + " || " + unchanged
 	ingresses := writesOf(kinds.Ingress())
 	validating := []admission.ValidationInterface{plugin}
 	all := []webhook.Webhook{{
@@ -136,7 +139,7 @@ func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds
 	pair("ingresses", certain, kinds.Ingress())
 	pair("domaingrants", certain, kinds.Grant())
 	if len(enforced) > 0 {
-		pair("other-kinds", certain+" || "+renewal, enforced...)
+		pair("other-kinds", certain+andSameBody(enforced)+" || "+renewal, enforced...)
 	}
 	if len(warned) > 0 {
 		all = append(all, webhook.Webhook{
@@ -158,6 +161,26 @@ func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds
 	return all
 }
 
+// andSameBody extends unchanged to the kinds that need it.
+func andSameBody(judged []*kinds.Kind) string {
+	var resources []string
+	for _, kind := range judged {
+		if kind.BeyondSpec() {
+			resources = append(resources, resourceOf(kind))
+		}
+	}
+	return " && (" + onlyFor(resources, sameBody) + ")"
+}
+
+func resourceOf(kind *kinds.Kind) string {
+	return kind.Resource().Group + "/" + kind.Resource().Resource
+}
+
+// onlyFor returns CEL that is true of any other resource.
+func onlyFor(resources []string, test string) string {
+	return fmt.Sprintf(`!(request.resource.?group.orValue("") + "/" + request.resource.resource in %s) || %s`, celList(resources), test)
+}
+
 // mayHaveUses keeps from the webhook what the plugin would skip, such as nearly every Service.
 func mayHaveUses(cfg *config.Configuration, judged []*kinds.Kind) []registrationv1.MatchCondition {
 	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
@@ -170,14 +193,14 @@ func mayHaveUses(cfg *config.Configuration, judged []*kinds.Kind) []registration
 			if resources[test] == nil {
 				tests = append(tests, test)
 			}
-			resources[test] = append(resources[test], kind.Resource().Group+"/"+kind.Resource().Resource)
+			resources[test] = append(resources[test], resourceOf(kind))
 		}
 	}
 	var conditions []registrationv1.MatchCondition
 	for i, test := range tests {
 		conditions = append(conditions, registrationv1.MatchCondition{
 			Name:       fmt.Sprintf("has-host-annotation-%d", i+1),
-			Expression: fmt.Sprintf(`!(request.resource.?group.orValue("") + "/" + request.resource.resource in %s) || %s`, celList(resources[test]), test),
+			Expression: onlyFor(resources[test], test),
 		})
 	}
 	return conditions
