@@ -1,4 +1,6 @@
 # A team may have a rule with no host on its own load balancer, and gains nothing on the shared one.
+# The shared controller must ignore this class. Traefik serves every class of its controller, unless its
+# ingressClass option names one.
 apiVersion: v1
 kind: Namespace
 metadata: {name: arcade}
