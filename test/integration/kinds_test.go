@@ -28,6 +28,8 @@ const (
 	ownKinds = `{resource: pods, kind: Pod}, {resource: sites.example.org, kind: Site, hosts: [{path: "spec.domains[]", role: Route, whenEmpty: CatchAll}]}`
 )
 
+const tunnelBinding = "networking.cfargotunnel.com/v1alpha1 TunnelBinding"
+
 // naming has, for each type, a spec that names $H. A type with none names it in an annotation.
 var naming = map[string]string{
 	fixture.Service:         "",
@@ -42,15 +44,19 @@ var naming = map[string]string{
 	fixture.ServiceEntry:    "hosts: [$H]",
 	fixture.OpenShiftRoute:  "host: $H",
 
-	fixture.CertificateRequest:                    "$CSR",
-	"networking.gke.io/v1 ManagedCertificate":     "domains: [$H]",
-	"externaldns.nginx.org/v1 DNSEndpoint":        "endpoints: [{dnsName: $H}]",
-	"traefik.containo.us/v1alpha1 IngressRoute":   "routes: [{match: Host(`$H`)}]",
-	"traefik.io/v1alpha1 IngressRouteUDP":         "",
-	"projectcontour.io/v1 HTTPProxy":              "virtualhost: {fqdn: $H}",
-	"serving.knative.dev/v1beta1 DomainMapping":   "ref: {name: web}",
-	"k8s.nginx.org/v1 VirtualServer":              "host: $H",
-	"k8s.nginx.org/v1 TransportServer":            "host: $H",
+	fixture.CertificateRequest:                   "$CSR",
+	"networking.gke.io/v1 ManagedCertificate":    "domains: [$H]",
+	"externaldns.nginx.org/v1 DNSEndpoint":       "endpoints: [{dnsName: $H}]",
+	"traefik.containo.us/v1alpha1 IngressRoute":  "routes: [{match: Host(`$H`)}]",
+	"traefik.io/v1alpha1 IngressRouteUDP":        "",
+	"projectcontour.io/v1 HTTPProxy":             "virtualhost: {fqdn: $H}",
+	"serving.knative.dev/v1beta1 DomainMapping":  "ref: {name: web}",
+	"k8s.nginx.org/v1 VirtualServer":             "host: $H",
+	"k8s.nginx.org/v1 TransportServer":           "host: $H",
+	"acme.cert-manager.io/v1 Order":              "$CSR",
+	"ngrok.k8s.ngrok.com/v1alpha1 AgentEndpoint": "url: 'https://$H'",
+	"gateway.envoyproxy.io/v1alpha1 EnvoyProxy":  "provider: {kubernetes: {envoyService: {annotations: {" + fixture.DNSKey + ": $H}}}}",
+	tunnelBinding:                                 "subjects: [{spec: {fqdn: $H}}]",
 	"getambassador.io/v3alpha1 Mapping":           "hostname: $H",
 	"apisix.apache.org/v2 ApisixTls":              "hosts: [$H]",
 	"configuration.konghq.com/v1beta1 TCPIngress": "rules: [{host: $H}]",
@@ -75,6 +81,11 @@ func objectNaming(ofType, namespace, name, host string) *unstructured.Unstructur
 		return fixture.Object(ofType, namespace, name, map[string]string{fixture.Service: port, pod: container}[ofType], fixture.DNSKey, host)
 	case strings.HasSuffix(ofType, "DomainMapping"):
 		return fixture.Object(ofType, namespace, host, spec)
+	case ofType == tunnelBinding: // It has no spec.
+		object := fixture.Object(ofType, namespace, name, strings.ReplaceAll(spec, "$H", host))
+		object.Object["subjects"], _, _ = unstructured.NestedSlice(object.Object, "spec", "subjects")
+		delete(object.Object, "spec")
+		return object
 	default:
 		return fixture.Object(ofType, namespace, name, strings.NewReplacer("$H", host, "$CSR", fixture.CSR(nil, host)).Replace(spec))
 	}
@@ -100,6 +111,7 @@ var kindScenes = map[string]func(*scene){
 			}
 			s.expect("HostNotOwned", write(s.b, "granted", s.host("a")))
 			s.expect(admitted, write(s.a, "granted", s.host("a")))
+			s.expect("HostNotOwned", write(s.a, "granted", s.host("b")))
 			s.expect(admitted, write(s.a, "free", free))
 			if ofType == fixture.ServiceEntry {
 				s.expect(admitted, s.try(s.b, fixture.Hosts(free)))

@@ -149,7 +149,9 @@ func TestASecondReplica(t *testing.T) {
 func TestTheWebhookDoesNotNeedItself(t *testing.T) {
 	t.Parallel()
 	in := cluster.InstallWebhook(t, cluster.New(t).Start(t), "otherKinds: Deny")
-	crds.Install(t, in.Server, crds.Schemaless(t, fixture.CertificateRequest))
+	crds.Install(t, in.Server, crds.Schemaless(t, fixture.CertificateRequest), crds.Schemaless(t, tunnelBinding))
+	binding := objectNaming(tunnelBinding, metav1.NamespaceDefault, "web", "a.test")
+	in.Apply(t, binding)
 	replica := in.StartReplica(t)
 	in.Route(t, "ingressdomain", replica, "true")
 	in.Enforcing(t, metav1.NamespaceDefault)
@@ -158,6 +160,11 @@ func TestTheWebhookDoesNotNeedItself(t *testing.T) {
 	plain := fixture.Object(fixture.Service, metav1.NamespaceDefault, "web", port, "example.com/note", "a.test")
 	in.Apply(t, plain, plain)
 	fixture.Must(t, equal(cluster.Grep(in.Metrics(t), `apiserver_admission_webhook_request_total{code="503"`), ""))
+
+	// A field beside the spec counts as the spec does.
+	binding.SetLabels(map[string]string{"a": "b"})
+	in.Apply(t, binding)
+	contains(t, fmt.Sprint(in.ApplyOne(t.Context(), objectNaming(tunnelBinding, metav1.NamespaceDefault, "web", "b.test"))), "failed calling webhook")
 
 	// Of the requests for certificates, only cert-manager's own to an issuer of the namespace get through.
 	in.AddTenants(t, "tenant")

@@ -38,7 +38,7 @@ type Settings struct {
 // rewrite that makes nginx read all its paths as expressions, or a DNS target.
 var (
 	pathScoped = sets.New(
-		"ingress.class", "group.name", "alb-name", "alb-namespace", "alb-id", "alb-frontend", "tls-acme", "ssl-redirect", "force-ssl-redirect", "https-redirect-status-code",
+		"ingress.class", "group.name", "alb-name", "alb-namespace", "alb-id", "alb-frontend", "alb-ingress-extension", "tls-acme", "ssl-redirect", "force-ssl-redirect", "https-redirect-status-code",
 		"whitelist-source-range", "allowlist-source-range", "denylist-source-range", "allow-list", "deny-list", "whitelist", "blacklist",
 		"backend-protocol", "service-upstream", "upstream-vhost", "upstream-hash-by", "load-balance", "x-forwarded-prefix",
 		"proxy-body-size", "client-max-body-size", "client-body-buffer-size", "proxy-request-buffering", "proxy-http-version",
@@ -52,6 +52,9 @@ var (
 	pathScopedStems = []string{"proxy-buffer", "proxy-busy-buffers", "proxy-next-upstream", "cors-", "limit-", "affinity", "session-cookie-", "canary", "healthcheck-",
 		"actions.", "transforms.", "blue-green-", "auth-idp-", "auth-session-", "auth-scope", "auth-on-unauthenticated-request"}
 )
+
+// gardenerBasics ask for the records that external-dns would publish unasked.
+var gardenerBasics = sets.New(gardenerDNS+"dnsnames", gardenerDNS+"class", gardenerDNS+"ttl")
 
 // These are the names of the annotations behind the other fields of Settings.
 var (
@@ -68,7 +71,7 @@ var (
 func (r Reader) SettingsOf(annotations map[string]string) (s Settings, entryPoints []string) {
 	var keys, rank, canary, via []string
 	for key := range annotations {
-		if !strings.HasPrefix(strings.TrimPrefix(key, "acme."), certManager) && !strings.HasPrefix(key, gardenerCert) && r.isForController(key) {
+		if !strings.HasPrefix(strings.TrimPrefix(key, "acme."), certManager) && !strings.HasPrefix(key, gardenerCert) && !gardenerBasics.Has(key) && r.isForController(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -36,7 +36,7 @@ func onlyHosts(found *collector, value string) {
 func gardenerNames(found *collector, value string) {
 	for item := range strings.SplitSeq(value, ",") {
 		if item = strings.TrimSpace(item); item != "*" && item != "all" {
-			dnsNames(found, item)
+			dnsNames(found, strings.TrimPrefix(item, "@."))
 		}
 	}
 }

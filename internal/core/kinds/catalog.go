@@ -2,6 +2,7 @@ package kinds
 
 import (
 	_ "embed"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -24,6 +25,8 @@ type description struct {
 	// These say where its controller looks for a class.
 	ClassInField       bool `json:"classInField"`
 	ClassInAnnotations bool `json:"classInAnnotations"`
+	// Mentions matches the hosts that many namespaces have, and that take nothing from another.
+	Mentions *regexp.Regexp `json:"mentions"`
 	// Stream is set if it routes connections by their SNI alone.
 	Stream bool `json:"stream"`
 }

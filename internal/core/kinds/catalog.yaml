@@ -92,6 +92,8 @@
 # From any namespace, these apply to every request.
 - {resource: modules.getambassador.io, kind: Module, versions: [v3alpha1, v2, v1], hosts: [{path: spec, role: RawConfig}]}
 - {resource: authservices.getambassador.io, kind: AuthService, versions: [v3alpha1, v2, v1], hosts: [{path: spec, role: RawConfig}]}
+- {resource: listeners.getambassador.io, kind: Listener, versions: [v3alpha1], hosts: [{path: spec, role: RawConfig}]}
+- {resource: ratelimitservices.getambassador.io, kind: RateLimitService, versions: [v3alpha1, v2, v1], hosts: [{path: spec, role: RawConfig}]}
 - {resource: logservices.getambassador.io, kind: LogService, versions: [v3alpha1, v2, v1], hosts: [{path: spec, role: RawConfig}]}
 - {resource: tracingservices.getambassador.io, kind: TracingService, versions: [v3alpha1, v2, v1], hosts: [{path: spec, role: RawConfig}]}
 
@@ -152,7 +154,11 @@
     - {path: spec.provider.kubernetes.envoyService.patch, role: RawConfig}
     - {path: spec.provider.kubernetes.envoyDeployment.patch, role: RawConfig}
     - {path: spec.provider.kubernetes.envoyDaemonSet.patch, role: RawConfig}
+    - {path: spec.provider.kubernetes.envoyService.name, role: RawConfig}
+    - {path: spec.provider.kubernetes.envoyDeployment.name, role: RawConfig}
+    - {path: spec.provider.kubernetes.envoyDaemonSet.name, role: RawConfig}
     - {path: spec.bootstrap, role: RawConfig}
+    - {path: spec.extraArgs, role: RawConfig}
 - resource: envoypatchpolicies.gateway.envoyproxy.io
   kind: EnvoyPatchPolicy
   versions: [v1alpha1]
@@ -166,6 +172,10 @@
     - {path: "spec.hostAliases[]", role: Route}
 - resource: transportservers.cis.f5.com
   kind: TransportServer
+  versions: [v1]
+  hosts: [{path: spec.host, role: DNS}]
+- resource: ingresslinks.cis.f5.com
+  kind: IngressLink
   versions: [v1]
   hosts: [{path: spec.host, role: DNS}]
 - resource: externaldnses.cis.f5.com
@@ -199,13 +209,16 @@
   kind: Domain
   versions: [v1alpha1]
   hosts: [{path: spec.domain, role: Listener}]
+# The operator makes an internal endpoint for each backend, and a TCP address takes only a port.
 - resource: agentendpoints.ngrok.k8s.ngrok.com
   kind: AgentEndpoint
   versions: [v1alpha1]
+  mentions: '\.internal$|\.tcp\.([a-z-]+\.)?ngrok\.io$'
   hosts: [{path: spec.url, role: Route, form: URL}]
 - resource: cloudendpoints.ngrok.k8s.ngrok.com
   kind: CloudEndpoint
   versions: [v1alpha1]
+  mentions: '\.internal$|\.tcp\.([a-z-]+\.)?ngrok\.io$'
   hosts: [{path: spec.url, role: Route, form: URL}]
 
 - resource: recordsets.route53.services.k8s.aws

@@ -3,6 +3,7 @@ package kinds
 import (
 	"testing"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/ingressdomain/admission/internal/fixture"
@@ -39,7 +40,10 @@ func TestCatalogUses(t *testing.T) {
 		"beside the spec":          {binding("t", "a.test", ""), "subjects[0].spec.fqdn route a.test; subjects[1].spec.fqdn catch-all"},
 		"a URL":                    {object(endpoint, "url: 'HTTPS://user@A.test:8443/path'"), "spec.url route a.test"},
 		"with no scheme":           {object(endpoint, "url: '*.a.test:443'"), "spec.url route *.a.test"},
-		"for a port":               {object(endpoint, "url: 'tcp://1.tcp.a.test:20000'"), ""},
+		"for a port":               {object(endpoint, "url: 'tcp://1.tcp.eu.ngrok.io:20000'"), "spec.url mention 1.tcp.eu.ngrok.io"},
+		"or for a name beside it":  {object(endpoint, "url: 'tcp://db.shop:5432'"), "spec.url route db.shop"},
+		"of the operator's own":    {object(endpoint, "url: 'https://e3b0c-web-own-80.internal'"), "spec.url mention e3b0c-web-own-80.internal"},
+		"the top of a zone":        {object("dns.gardener.cloud/v1alpha1 DNSEntry", "dnsName: '@.a.test'"), "spec.dnsName dns a.test"},
 		"that does not parse":      {object(endpoint, "url: 'https://a .test'"), "spec.url raw"},
 		"an absolute record":       {object(record, "name: a.test."), "spec.name dns a.test"},
 		"one in an unknown zone":   {object(record, "name: www"), "spec.name raw"},
@@ -79,6 +83,25 @@ func TestAFieldBesideTheSpecWidensAsItDoes(t *testing.T) {
 	labelled.SetLabels(map[string]string{"a": "b"})
 	if moved, kept := read(binding("shared", "a.test"), stored).Widens, read(labelled, stored).Widens; !moved || kept {
 		t.Errorf("another tunnel widens: %t, and a label: %t", moved, kept)
+	}
+}
+
+func TestAFurtherCertificateWidensAnIngress(t *testing.T) {
+	with := func(entries ...networkingv1.IngressTLS) *networkingv1.Ingress {
+		return fixture.Ingress("own", "web", func(ing *networkingv1.Ingress) { ing.Spec.TLS = entries })
+	}
+	named, secret, other := networkingv1.IngressTLS{Hosts: []string{"a.test"}}, networkingv1.IngressTLS{SecretName: "a"}, networkingv1.IngressTLS{SecretName: "b"}
+	both := networkingv1.IngressTLS{Hosts: named.Hosts, SecretName: "a"}
+	for name, tc := range map[string]struct {
+		stored, written *networkingv1.Ingress
+		widens          bool
+	}{
+		"a first Secret": {with(named), with(both), true}, "one with no hosts": {with(both), with(secret), true},
+		"not another in its place": {with(secret), with(other), false}, "nor one fewer": {with(both, secret), with(both), false},
+	} {
+		if got := (Reader{}).Read(ingress, tc.written, tc.stored).Widens; got != tc.widens {
+			t.Errorf("%s: got %t", name, got)
+		}
 	}
 }
 

@@ -23,6 +23,11 @@ func (d *description) declare() *Kind {
 		for _, g := range groups {
 			s.walk(g.holder, s.object, nil, func(item any, indexes []int) { g.read(s, item, indexes) })
 		}
+		for i, use := range s.uses {
+			if d.Mentions != nil && use.Kind == hosts.Name && d.Mentions.MatchString(use.Value) {
+				s.uses[i].Role = hosts.RoleMention
+			}
+		}
 		if d.SolverPaths != "" {
 			s.solveAt(solverPaths)
 		}

@@ -102,7 +102,7 @@ func (f *groupedField) read(s *survey, text string, indexes []int) {
 		}
 		if parsed, err := url.Parse(whole); err != nil {
 			s.raw(f.at, text, indexes...)
-		} else if parsed.Scheme != "tcp" { // That takes a port, and no name.
+		} else {
 			s.host(f.at, role, parsed.Hostname(), indexes...)
 		}
 	case f.Form != FormRelative || strings.HasSuffix(text, "."):

@@ -47,7 +47,7 @@ func readIngress(r hosts.Reader, object, stored runtime.Object) Footprint {
 		r.AnnotationsWiden(before.Annotations, after.Annotations) ||
 		gains(ingressRoutes(before), ingressRoutes(after)) ||
 		gains(entrancesOfIngress(before), footprint.Scope.Entrances) ||
-		gainsBareRule(before, after) || bareCertificates(after) > bareCertificates(before)
+		gainsBareRule(before, after) || gainsCertificate(before, after)
 	if !footprint.Widens {
 		footprint.Stored = uses
 	}
@@ -185,14 +185,23 @@ func gainsBareRule(before, after *networkingv1.Ingress) bool {
 	})
 }
 
-// bareCertificates counts the TLS entries with no hosts, which a proxy may serve for the hosts of the rules.
-func bareCertificates(ing *networkingv1.Ingress) (count int) {
-	for _, tls := range ing.Spec.TLS {
-		if !slices.ContainsFunc(tls.Hosts, func(host string) bool { return host != "" && !hosts.IsIP(host) }) {
-			count++
+// gainsCertificate reports whether more TLS entries have a Secret, or more have no hosts. A proxy may serve
+// such a certificate for the hosts of the rules.
+func gainsCertificate(before, after *networkingv1.Ingress) bool {
+	count := func(ing *networkingv1.Ingress) (secrets, hostless int) {
+		for _, tls := range ing.Spec.TLS {
+			if tls.SecretName != "" {
+				secrets++
+			}
+			if !slices.ContainsFunc(tls.Hosts, func(host string) bool { return host != "" && !hosts.IsIP(host) }) {
+				hostless++
+			}
 		}
+		return secrets, hostless
 	}
-	return count
+	hadSecrets, hadHostless := count(before)
+	secrets, hostless := count(after)
+	return secrets > hadSecrets || hostless > hadHostless
 }
 
 // WantsDefaultHost reports whether a write is of an Ingress with rules for a default host to fill.

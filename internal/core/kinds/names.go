@@ -27,7 +27,7 @@ func (s *survey) host(at *hosts.Place, role hosts.Role, text string, indexes ...
 	if takesTraffic {
 		host = withoutPort(host)
 	} else if role == hosts.RoleDNS {
-		host = subjectOf(hosts.AsRecord(host))
+		host = subjectOf(hosts.AsRecord(strings.TrimPrefix(host, apex+".")))
 	}
 	name, valid := hosts.Fold(host)
 	switch {

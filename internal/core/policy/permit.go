@@ -17,8 +17,11 @@ import (
 // more is permitted.
 const maxPermitChecks = 10_000_000
 
-// certificateKind is the one whose permits also cover what cert-manager makes of it.
-var certificateKind = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
+// The permits for these also cover what cert-manager makes of them.
+var (
+	certificateKind = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
+	requestKind     = schema.GroupKind{Group: certificateKind.Group, Kind: "CertificateRequest"}
+)
 
 // exactMark ends an entry of except that is no prefix.
 const exactMark = "$"
@@ -274,7 +277,7 @@ func (s *application) candidates(use hosts.Use, host string, evenAdopted bool) (
 
 // isStepToward reports whether a use can be part of getting the certificate of a permit.
 func (s *application) isStepToward(c permit, use hosts.Use) bool {
-	return c.isFor(certificateKind) && (use.Place().Challenge || use.Kind == hosts.Name && use.Place().HasPaths && !s.Scope.BeyondSolver ||
+	return (c.isFor(certificateKind) || c.isFor(requestKind) && s.Kind != certificateKind) && (use.Place().Challenge || use.Kind == hosts.Name && use.Place().HasPaths && !s.Scope.BeyondSolver ||
 		permitUseOf(use) == v1alpha1.UseCertificate && strings.TrimPrefix(s.Kind.Group, "acme.") == certificateKind.Group)
 }
 
