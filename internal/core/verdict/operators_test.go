@@ -226,7 +226,7 @@ func TestAServiceNameCanBeLent(t *testing.T) {
 
 func TestARuleThatIsNotYetAdoptedPutsAWriteOff(t *testing.T) {
 	w := operatorWorld(t, policy.UnlistedFirstCome)
-	w.Evaluator.state.UnadoptedRules = policy.LaterRules
+	w.state.UnadoptedRules = policy.LaterRules
 	for host, want := range map[string]bool{"web.rival.svc": true, "held.example.org": false} {
 		if v := w.write(fixture.Ingress("db", "web", fixture.Hosts(host)), nil); !v.Refused() || v.adoptionCouldAdmit() != want {
 			t.Errorf("%s gets %q, and waits: %t", host, summarize(v), v.adoptionCouldAdmit())
