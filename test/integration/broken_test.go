@@ -23,7 +23,7 @@ import (
 func TestOutageOfAKindStopsOnlyNewNames(t *testing.T) {
 	t.Parallel()
 	c := cluster.New(t)
-	lenient := c.Start(t, c.Plugin(t, "")...).Synced(t)
+	lenient := c.Start(t, c.Plugin(t, "otherKinds: Warn")...).Synced(t)
 	lenient.AddTenants(t, "shop", "other")
 	lenient.Apply(t, fixture.RawPolicy("shop", "hosts: [shop.test], namespaces: [shop]"), fixture.Unstructured(fixture.Ingress("shop", "web", fixture.Hosts("held.test"))))
 

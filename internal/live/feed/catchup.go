@@ -14,8 +14,10 @@ type position struct {
 	version version
 	// count is the number of objects.
 	count int
-	// changes counts all that the sink has been told.
+	// changes counts all that the sink has been told, and each start and end of a watch.
 	changes int64
+	// watching is false between two watches, when silence shows nothing.
+	watching bool
 }
 
 // mayBe reports whether the count of the store's position is unknown, or that of the sink's.
@@ -101,8 +103,8 @@ func (f *Feed) serveReads() {
 // reaches only with its next bookmark, seconds later. But a list of one object also counts
 // the rest, which shows most creations and deletions that the sink lacks. Nothing short of a
 // whole list shows an edit, or a deletion beside a creation. The server has handed those to
-// the watch before it answers, so this goes on until the watch has stayed still for one more
-// round trip, unless there is no object to edit.
+// the watch before it answers, so this goes on until one watch has been open and still for one
+// more round trip, unless there is no object to edit.
 func (f *Feed) catchUp() error {
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
@@ -110,14 +112,15 @@ func (f *Feed) catchUp() error {
 	if err != nil {
 		return err
 	}
-	at, err := f.await(ctx, func(at position) bool { return at.version >= store.version || store.mayBe(at) })
+	telling := func(at position) bool { return at.watching || store.count == 0 || at.version >= store.version }
+	at, err := f.await(ctx, func(at position) bool { return telling(at) && (at.version >= store.version || store.mayBe(at)) })
 	for before := (position{}); err == nil && store.count != 0 && at.version < store.version && at != before; {
 		if _, err := f.api.list(ctx, metav1.NamespaceDefault, metav1.ListOptions{FieldSelector: cmp.Or(f.api.selector, named("none")), ResourceVersion: "0"}); err != nil {
 			return err
 		}
 		before = at
 		received := f.received.Load()
-		at, err = f.await(ctx, func(at position) bool { return at.changes >= received })
+		at, err = f.await(ctx, func(at position) bool { return telling(at) && at.changes >= received })
 	}
 	return err
 }

@@ -277,6 +277,17 @@ func TestCatchUp(t *testing.T) {
 	}
 }
 
+func TestCatchingUpBetweenTwoWatchesWaitsForTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, faults{}, "", "+a")
+		s.with(func() { s.delay, s.watchDelay = time.Millisecond, time.Second })
+		s.expect(t, strict.round+time.Millisecond, nil, "[a]")
+		s.with(func() { s.write("~a") })
+		fixture.Must(t, s.CatchUp(t.Context()))
+		s.expect(t, 0, nil, "+a")
+	})
+}
+
 func TestCatchingUpIsSharedOnlyByThoseWhoCameBefore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t, faults{}, "", "+a")

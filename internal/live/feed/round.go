@@ -54,6 +54,8 @@ func (r *reader[O, D]) watchOnce(ctx context.Context) error {
 		return err
 	}
 	defer w.Stop()
+	r.setWatching(ctx, true)
+	defer r.setWatching(ctx, false)
 
 	for busy := time.Now(); ; {
 		select {
@@ -67,6 +69,7 @@ func (r *reader[O, D]) watchOnce(ctx context.Context) error {
 			if !open && bounded.Err() != nil {
 				return context.Cause(bounded)
 			} else if !open {
+				r.setWatching(ctx, false)
 				return r.conclude(ctx, began, busy)
 			}
 			if err := r.handle(ctx, event); err != nil {
@@ -77,6 +80,13 @@ func (r *reader[O, D]) watchOnce(ctx context.Context) error {
 			}
 		}
 		r.prove(ctx, func(t target) bool { return r.at.version >= t.version })
+	}
+}
+
+func (r *reader[O, D]) setWatching(ctx context.Context, watching bool) {
+	if r.at.watching != watching {
+		r.at.watching = watching
+		r.push(ctx, change{apply: func() {}})
 	}
 }
 

@@ -53,6 +53,8 @@ type server struct {
 type faults struct {
 	// failure is the answer to every request, and served that to the check of the CRD.
 	failure, served error
+	// watchDelay is how long a watch takes to open.
+	watchDelay time.Duration
 	// lost is set while requests and events go nowhere.
 	lost bool
 	// emptyWatches is what client-go makes of a connection that is closed at once.
@@ -142,6 +144,9 @@ func (s *server) list(options metav1.ListOptions) (*corev1.NamespaceList, error)
 }
 
 func (s *server) Watch(_ context.Context, options metav1.ListOptions) (result watch.Interface, err error) {
+	var delay time.Duration
+	s.with(func() { delay = s.watchDelay })
+	time.Sleep(delay)
 	w, timeout := watch.NewRaceFreeFake(), time.Duration(*options.TimeoutSeconds)*time.Second
 	s.with(func() {
 		if result, err = w, s.failure; s.emptyWatches {
