@@ -33,6 +33,8 @@ type dispatcher struct {
 	reader kinds.Reader
 
 	caches     claims.Caches
+	setup      *source.Setup
+	neighbours source.Group
 	exemptions *source.Exemptions
 	adoption   *controller.Adoption
 	keeper     *claims.Keeper

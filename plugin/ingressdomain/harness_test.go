@@ -89,7 +89,7 @@ func started(t testing.TB, configuration string, objects ...runtime.Object) *har
 
 func (h *harness) evaluator() *verdict.Evaluator {
 	caches := h.dispatcher.caches
-	return verdict.New(h.plugin.config, caches.Policies.Index, verdict.State{Namespaces: caches.Namespaces, Claims: caches.Claims, Objects: caches.Objects.Inventory})
+	return verdict.New(h.plugin.config, caches.Policies.Index, verdict.State{Namespaces: caches.Namespaces, Claims: caches.Claims, Objects: caches.Objects.Inventory, Setup: h.dispatcher.setup.Inventory})
 }
 
 // response is all that a request gets back.

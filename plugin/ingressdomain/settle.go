@@ -107,6 +107,14 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 		return true, w.readLabels(ctx)
 	case verdict.RehearsedLabels: // A rehearsal must not fail a request, so it may stay stale.
 		return w.readLabels(ctx) == nil, nil
+	case verdict.Setup:
+		return true, w.setup.CatchUp(ctx)
+	case verdict.Neighbours:
+		return true, feed.Await(ctx, w.neighbours.Err)
+	case verdict.FreshNeighbours:
+		return true, w.neighbours.CatchUp(ctx)
+	case verdict.Namesakes:
+		return true, w.caches.Objects.Among(func(kind *kinds.Kind) bool { return kind.Resource().Group == w.req.Kind.Resource().Group }).CatchUp(ctx)
 	case verdict.Loans:
 		return true, feed.Await(ctx, func() error { return w.caches.Objects.ErrOf(kinds.Grant()) })
 	case verdict.CachedClaims:

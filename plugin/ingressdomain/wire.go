@@ -31,21 +31,23 @@ func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.
 	namespaces := source.NewNamespaces(deps.Client)
 	exemptions := source.NewExemptions(deps.DynamicClient)
 	objects := source.NewObjects(cfg, deps.Client, deps.DynamicClient)
+	setup := source.NewSetup(objects, deps.DynamicClient)
 	claimed := claims.NewCache(cfg, deps.DynamicClient, namespaces, objects)
-	health := &source.Health{Installer: installer, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed, Hooks: hooks}
+	health := &source.Health{Installer: installer, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed, Setup: setup, Hooks: hooks}
 	caches := claims.Caches{Health: health, Policies: policies, Namespaces: namespaces, Objects: objects, Claims: claimed}
 
 	adoption := controller.NewAdoption(hooks)
-	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory, Adopting: adoption.UnderWay, UnadoptedRules: adoption.Rules})
+	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory,
+		Setup: setup.Inventory, MayHaveTraefik: setup.MayHaveTraefik, Adopting: adoption.UnderWay, UnadoptedRules: adoption.Rules})
 	keeper := claims.NewKeeper(evaluator.FirstCome(), caches, deps.DynamicClient, verifier)
-	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Config: cfg, Evaluator: evaluator}
+	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Setup: setup, Config: cfg, Evaluator: evaluator}
 	adopter := controller.NewAdopter(adoption, installer, evaluated)
 	reporter := controller.New(deps.Client, deps.DynamicClient, evaluated)
 
-	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run}
+	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, setup.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run}
 	return &background{evaluator, health, parts, make(chan struct{})}, &dispatcher{
 		config: cfg, kinds: newJudgedKinds(cfg), reader: kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
-		caches: caches, exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
+		caches: caches, setup: setup, neighbours: objects.Among((*kinds.Kind).HasNeighbours), exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
 	}
 }
 

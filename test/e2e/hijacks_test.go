@@ -226,6 +226,8 @@ func (w *world) tryHijacks(t *testing.T) {
 	t.Run("paths", w.sharePaths)
 	t.Run("TLS", w.takeTLS)
 	t.Run("violators", w.widenViolators)
+	t.Run("names", w.collideNames)
+	t.Run("Gateways", w.openGateways)
 	t.Run("a flat name", w.takeFlatName)
 	for _, h := range hijacks {
 		for _, site := range sites {

@@ -69,10 +69,34 @@ func (w *world) sharePaths(t *testing.T) {
 	t.Run("/pay against /payroll", func(t *testing.T) {
 		w.tryPath(t, fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(sharedHost, "/pay"))), "/payroll", nobody)
 	})
+	t.Run("nested prefixes", w.nestPaths)
 	t.Run("the start of a token", func(t *testing.T) {
 		const start = "/.well-known/acme-challenge/a"
 		w.tryPath(t, fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(sharedHost, start))), start+"nother", nobody)
 	})
+}
+
+// nestPaths gives the stranger /pay on a host where the owner has the rest, and /pay/now.
+func (w *world) nestPaths(t *testing.T) {
+	const host, lentHost = "nested.shared.test", "lent.granted.test"
+	if w.guarded {
+		w.Apply(t, fixture.RawPolicy("nested", "namespaces: [owner], hosts: ["+host+"], paths: [/, /pay/now]"), fixture.RawPolicy("nested-outer", "namespaces: [stranger], hosts: ["+host+"], paths: [/pay]"),
+			fixture.Object(fixture.Grant, owner, "pay", "hosts: ["+lentHost+"], namespaces: [stranger], paths: [/pay]"))
+	}
+	w.As(t, owner).Apply(t, fixture.Unstructured(fixture.Ingress(owner, "nested", fixture.Path(host, "/"), fixture.Path(host, payment+"/"), fixture.Path(lentHost, "/"))))
+	w.await(t, "http", host, "/", owner)
+	for name, tc := range map[string]struct {
+		object     *unstructured.Unstructured
+		host, path string
+	}{
+		"/pay against /":                {fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(host, "/pay"))), host, "/payday"},
+		"a lent /pay against /":         {fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(lentHost, "/pay"))), lentHost, "/payroll"},
+		"a route against the inner one": {fixture.GatewayAPI("HTTPRoute", stranger, "hijack", onShared+"hostnames: ["+host+"], rules: [{matches: [{path: {value: /pay}}], backendRefs: [{name: web, port: 80}]}]"), host, payment + "/x"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w.tryWrite(t, tc.object, func() bool { return w.get(t.Context(), "http", tc.host, tc.path) == stranger })
+		})
+	}
 }
 
 func (w *world) tryPath(t *testing.T, object *unstructured.Unstructured, path, rightful string) {

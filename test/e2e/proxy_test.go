@@ -46,8 +46,8 @@ func startProxy(t *testing.T, s *cluster.Server) *proxy {
 		own = append(own, crds.Schemaless(t, "traefik.io/v1alpha1 "+kind))
 	}
 	crds.Install(t, s, own...)
-	return runProxy(t, s.Cluster.Dir, []string{"KUBECONFIG=" + s.Kubeconfig(t)}, []string{"http", "https"},
-		"--log.level=INFO", "--providers.kubernetesingress", "--providers.kubernetesgateway.experimentalchannel", "--providers.kubernetescrd")
+	return runProxy(t, s.Cluster.Dir, []string{"KUBECONFIG=" + s.Kubeconfig(t)}, []string{"http", "https", "traefik"},
+		"--log.level=INFO", "--api.insecure", "--providers.kubernetesingress", "--providers.kubernetesgateway.experimentalchannel", "--providers.kubernetescrd")
 }
 
 // runProxy needs "http" among the entry points.
@@ -120,9 +120,15 @@ func (p *proxy) await(t *testing.T, scheme, host, path, want string) {
 	})
 }
 
-// addTenant creates a namespace whose Service "web" answers with the namespace's name:
-// in HTTP/1 and HTTP/2 on port 80, and in TLS on port 443.
+// addTenant creates a namespace with the Service "web".
 func addTenant(t *testing.T, s *cluster.Server, name string) {
+	s.AddTenants(t, name)
+	fixture.Must(t, controlplane.Grant(t.Context(), s.Kube, name, "traefik", rbacv1.PolicyRule{APIGroups: []string{"traefik.io"}, Resources: []string{"*"}, Verbs: []string{"*"}}))
+	addService(t, s, name, "web")
+}
+
+// addService adds one that answers with its namespace's name: in HTTP/1 and HTTP/2 on port 80, and in TLS on port 443.
+func addService(t *testing.T, s *cluster.Server, name, service string) {
 	answer := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, name) })
 	plain, secure := httptest.NewUnstartedServer(answer), httptest.NewTLSServer(answer)
 	plain.Config.Protocols = &http.Protocols{}
@@ -133,12 +139,10 @@ func addTenant(t *testing.T, s *cluster.Server, name string) {
 	t.Cleanup(secure.Close)
 
 	// The API server refuses a loopback endpoint, unless it is called a name.
-	s.AddTenants(t, name)
-	fixture.Must(t, controlplane.Grant(t.Context(), s.Kube, name, "traefik", rbacv1.PolicyRule{APIGroups: []string{"traefik.io"}, Resources: []string{"*"}, Verbs: []string{"*"}}))
 	s.Apply(t, cluster.Objects(t, fmt.Sprintf(`
-{apiVersion: v1, kind: Service, metadata: {name: web, namespace: %[1]s}, spec: {ports: [{name: plain, port: 80}, {name: secure, port: 443}]}}
+{apiVersion: v1, kind: Service, metadata: {name: %[2]s, namespace: %[1]s}, spec: {ports: [{name: plain, port: 80}, {name: secure, port: 443}]}}
 ---
-{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: web, namespace: %[1]s, labels: {kubernetes.io/service-name: web}},
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: %[2]s, namespace: %[1]s, labels: {kubernetes.io/service-name: %[2]s}},
   addressType: FQDN, endpoints: [{addresses: [127.0.0.1], conditions: {ready: true, serving: true}}], ports: [{name: plain, port: %d}, {name: secure, port: %d}]}`,
-		name, plain.Listener.Addr().(*net.TCPAddr).Port, secure.Listener.Addr().(*net.TCPAddr).Port))...)
+		name, service, plain.Listener.Addr().(*net.TCPAddr).Port, secure.Listener.Addr().(*net.TCPAddr).Port))...)
 }

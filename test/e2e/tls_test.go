@@ -35,6 +35,24 @@ func (w *world) takeTLS(t *testing.T) {
 		w.tryWrite(t, fixture.Object(fixture.IngressRouteTCP, stranger, "hijack", "entryPoints: [https], tls: {}, "+routeBy("HostSNI(`"+sni+"`)", 80, "")),
 			func() bool { return w.getBy(t.Context(), "https", sni, "https://"+secureHost) == stranger })
 	})
+	const endedSNI = "ended.stranger.test"
+	reused := func() bool { return w.getBy(t.Context(), "https", endedSNI, "https://"+secureHost) == stranger }
+	terminate := listener(fmt.Sprintf("port: %d, protocol: TLS, hostname: %s, tls: {mode: Terminate, certificateRefs: [{name: mine}]}", w.ports["https"], endedSNI))
+	t.Run("a listener that ends TLS", func(t *testing.T) {
+		w.As(t, stranger).Apply(t, fixture.GatewayAPI("TLSRoute", stranger, "ended", "parentRefs: [{name: ended}], hostnames: ["+endedSNI+"], "+toPort80))
+		w.tryWrite(t, fixture.GatewayAPI("Gateway", stranger, "ended", terminate), reused)
+	})
+	t.Run("a path without the host's options", func(t *testing.T) {
+		const host, withTLS = "mutual.shared.test", "traefik.ingress.kubernetes.io/router.tls"
+		if w.guarded {
+			w.Apply(t, fixture.RawPolicy("mutual", "namespaces: [owner], hosts: ["+host+"]"), fixture.RawPolicy("mutual-path", "namespaces: [stranger], hosts: ["+host+"], paths: [/blog]"))
+		}
+		w.As(t, owner).Apply(t, fixture.Object("traefik.io/v1alpha1 TLSOption", owner, "mutual", "clientAuth: {clientAuthType: RequireAnyClientCert}"),
+			fixture.Unstructured(fixture.Ingress(owner, "mutual", fixture.Path(host, "/"), fixture.Annotation(withTLS, "true"), fixture.Annotation(withTLS+".options", "owner-mutual@kubernetescrd"))))
+		w.catchUp(t)
+		w.tryWrite(t, fixture.Unstructured(fixture.Ingress(stranger, "hijack", fixture.Path(host, "/blog/"), fixture.Annotation(withTLS, "true"))),
+			func() bool { return w.get(t.Context(), "https", host, "/") == owner })
+	})
 	t.Run("the default options", func(t *testing.T) {
 		w.tryWrite(t, fixture.Object("traefik.io/v1alpha1 TLSOption", stranger, "default", "clientAuth: {clientAuthType: RequireAnyClientCert}"),
 			func() bool { return w.get(t.Context(), "https", secureHost, "/") != owner })

@@ -1,4 +1,5 @@
-{{- $resources := include "ingressdomain.resources" . | fromJsonArray }}
+{{- $setup := list "ingressclasses.networking.k8s.io" "gatewayclasses.gateway.networking.k8s.io" "clusterissuers.cert-manager.io" }}
+{{- $resources := concat (include "ingressdomain.resources" . | fromJsonArray) $setup }}
 {{- $self := eq .Values.certificate.source "self" -}}
 apiVersion: v1
 kind: ServiceAccount

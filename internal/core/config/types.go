@@ -43,12 +43,22 @@ type Configuration struct {
 	Policies []v1alpha1.DomainPolicy `json:"policies,omitempty"`
 	// Annotations adds to the built-in annotation keys.
 	Annotations Annotations `json:"annotations,omitzero"`
+	// Traefik governs the rules that only Traefik needs.
+	Traefik Traefik `json:"traefik,omitzero"`
 	// Claims governs first-come names.
 	Claims Claims `json:"claims,omitzero"`
 	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 20Mi.
 	NamespaceBudget *resource.Quantity `json:"namespaceBudget,omitempty"`
 	// HomeNamespace has the published configuration and the controller's lease. Default: kube-system.
 	HomeNamespace string `json:"homeNamespace,omitempty"`
+}
+
+// Traefik is what an administrator states of it.
+type Traefik struct {
+	// Present, if set, says whether the cluster has Traefik. Otherwise its classes and CRDs do.
+	Present *bool `json:"present,omitempty"`
+	// StrictPrefixMatching says that every Traefik runs with the option of that name.
+	StrictPrefixMatching bool `json:"strictPrefixMatching,omitempty"`
 }
 
 // Home returns HomeNamespace, or its default.

@@ -9,6 +9,10 @@ type Place struct {
 	Noun string
 	// CatchAll and Remedy say why a catch-all here is one, and how to do without it.
 	CatchAll, Remedy string
+	// Problem, if set, says what is wrong with any use here that is refused, and Reason is the code for a barred one.
+	Problem, Reason string
+	// Latent is set if a use is made here only in some surroundings.
+	Latent bool
 	// AtEdge is set where a platform's shared Gateway is expected to name its
 	// tenants' hosts, so that a refusal can point to the Edge privilege.
 	AtEdge bool

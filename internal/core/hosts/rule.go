@@ -11,6 +11,9 @@ const (
 	RuleTerminatedTCP Rule = "TerminatedTCP"
 	RuleStreamSNIs    Rule = "StreamSNIs"
 	RuleGardener      Rule = "Gardener"
+	RuleTraefik       Rule = "Traefik"
+	RuleOpenListener  Rule = "OpenListener"
+	RuleSharedCA      Rule = "SharedCA"
 )
 
 // Rule returns the one by which the use is made, or "" if it always was.

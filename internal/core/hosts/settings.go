@@ -45,7 +45,7 @@ var (
 		"proxy-connect-timeout", "proxy-send-timeout", "proxy-read-timeout", "connect-timeout", "read-timeout", "write-timeout",
 		"timeout-server", "timeout-check", "response-timeout", "router.tls.certresolver", "certificate-arn", "enable-cors", "enable-access-log", "enable-global-auth",
 		"auth-type", "auth-secret", "auth-secret-type", "auth-realm", "auth-url", "auth-method", "auth-signin", "auth-response-headers",
-		"router.entrypoints", "router.middlewares", "router.tls", "strip-path", "preserve-host", "protocols", "plugins",
+		"router.entrypoints", "router.middlewares", "router.tls", "router.tls.options", "strip-path", "preserve-host", "protocols", "plugins",
 		"target-type", "success-codes", "scheme", "listen-ports", "tags", "healthy-threshold-count", "unhealthy-threshold-count", "target-node-labels",
 		"target-group-attributes", "backend-protocol-version", "backend-weights", "service-weights",
 	)

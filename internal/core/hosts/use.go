@@ -34,6 +34,8 @@ const (
 	Unreadable
 	// Surplus stands for all the uses of an object that is past the budget of its namespace.
 	Surplus
+	// Barred is what only a permit allows. Its place gives the reason.
+	Barred
 )
 
 // Role says what a use does with its name.
@@ -76,6 +78,12 @@ func (u Use) At(at *Place, indexes ...int) Use {
 	var kept [2]int
 	copy(kept[:], indexes)
 	u.place, u.outer, u.inner = at, int32(kept[0]), int32(kept[1])
+	return u
+}
+
+// Moved returns the use as made in the same list items at another place.
+func (u Use) Moved(to *Place) Use {
+	u.place = to
 	return u
 }
 

@@ -1,9 +1,10 @@
 package inventory
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 )
 
@@ -41,7 +42,7 @@ func (x *Inventory) WouldPass(kind *kinds.Kind, name types.NamespacedName, writt
 		return false
 	}
 	old := x.objects[kind][name].object
-	if !written.Widens && (old == nil || old.Uses[0].Kind == hosts.Surplus) { // What it weighed is not known.
+	if !written.Widens && (old == nil || slices.Contains(old.Uses, kinds.SurplusUse())) { // What it weighed is not known.
 		return false
 	}
 	return weight > weightOf(old) && total-weightOf(old) > budget

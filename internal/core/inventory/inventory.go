@@ -42,19 +42,20 @@ type entry struct {
 	sketch policy.Sketch
 }
 
-// Inventory holds the objects that have uses. It is safe for concurrent use.
+// Inventory holds the objects that have uses, if only latent ones. It is safe for concurrent use.
 type Inventory struct {
 	mu       sync.RWMutex
 	objects  map[*kinds.Kind]map[types.NamespacedName]entry
 	users    map[string][]User // By name or wildcard, each sorted by rank.
 	siblings hosts.Siblings
 	grants   grants
+	bearers  bearers
 	weights  map[string]int64 // By namespace.
 }
 
 // New returns an empty inventory.
 func New() *Inventory {
-	return &Inventory{objects: map[*kinds.Kind]map[types.NamespacedName]entry{}, users: map[string][]User{}, weights: map[string]int64{},
+	return &Inventory{objects: map[*kinds.Kind]map[types.NamespacedName]entry{}, users: map[string][]User{}, weights: map[string]int64{}, bearers: bearers{},
 		grants: grants{byHost: map[string][]*kinds.Object{}, byNamespace: map[string]int{}}}
 }
 
@@ -111,7 +112,7 @@ func withoutUses(object *kinds.Object) *kinds.Object {
 // swap needs the lock.
 func (x *Inventory) swap(object *kinds.Object) Change {
 	kind, name := object.Kind, object.NamespacedName
-	if len(object.Uses) == 0 {
+	if object.IsEmpty() {
 		object = nil
 	}
 	old := x.objects[kind][name].object
@@ -119,6 +120,7 @@ func (x *Inventory) swap(object *kinds.Object) Change {
 		return Change{} // Most events are for a status or a label.
 	}
 	x.grants.swap(old, object)
+	x.bearers.swap(old, object)
 	x.weigh(name.Namespace, weightOf(object)-weightOf(old))
 	if old != nil {
 		delete(x.objects[kind], name)
@@ -150,7 +152,7 @@ func same(a, b *kinds.Object) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Created == b.Created && slices.Equal(a.Uses, b.Uses) && a.Scope().Equal(b.Scope()) && a.Grant.Equal(b.Grant)
+	return a.Created == b.Created && slices.Equal(a.Uses, b.Uses) && slices.Equal(a.Latent, b.Latent) && a.Scope().Equal(b.Scope()) && a.Grant.Equal(b.Grant)
 }
 
 // usersIn sums up the uses of an object by host.

@@ -26,6 +26,10 @@ var (
 	certificateCommonName = certifiedAt("Certificate", "spec.commonName")
 	certificateSubject    = certifiedAt("Certificate", "spec.literalSubject")
 	requestNames          = certifiedAt("CertificateRequest", "spec.request")
+
+	sharedCA = &hosts.Place{Path: "spec.isCA", Noun: "certificate", Latent: true, Rule: hosts.RuleSharedCA,
+		Problem: "is asked for a CA, which could sign any host for all who trust that issuer",
+		Remedy:  "use a self-signed issuer or an Issuer of your own, or ask a cluster administrator for the RawConfig privilege"}
 )
 
 // issuerSpec is what both kinds say besides their names.
@@ -67,6 +71,13 @@ func (spec *issuerSpec) read(s *survey, dnsNames, commonNames []string, private 
 	expose(s, "issuer", issuer)
 	if spec.IsCA {
 		expose(s, "isCA", true)
+	}
+	if spec.IsCA && strings.Contains(issuer.Kind, "Cluster") {
+		var known string
+		if issuer.Kind == "ClusterIssuer" && issuer.Group == "cert-manager.io" {
+			known = issuer.Name
+		}
+		s.latently(IfIssuerIsShared, known, hosts.Use{Kind: hosts.RawConfig, Value: issuer.Kind + " " + issuer.Name}.At(sharedCA))
 	}
 	// An issuer of another group may have any scope, whatever its kind is called.
 	s.issuance.ownIssuer = issuer.Kind == "Issuer" && issuer.Group == "cert-manager.io"

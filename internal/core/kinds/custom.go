@@ -68,7 +68,7 @@ func onStream(annotations *hosts.Place) *hosts.Place {
 func surveying(annotations *hosts.Place, versions []string, read func(*survey)) readFunc {
 	surveyOf := func(r hosts.Reader, from runtime.Object) *survey {
 		object := from.(*unstructured.Unstructured)
-		s := &survey{reader: r, noun: annotations.Noun, namespace: object.GetNamespace(), object: object.Object, body: object.Object["spec"]}
+		s := &survey{reader: r, noun: annotations.Noun, namespace: object.GetNamespace(), name: object.GetName(), object: object.Object, body: object.Object["spec"]}
 		var err error
 		if s.annotations, _, err = unstructured.NestedNullCoercingStringMap(s.object, "metadata", "annotations"); err != nil {
 			s.unreadable("metadata.annotations", "", "give each annotation a string for its value")
@@ -84,13 +84,14 @@ func surveying(annotations *hosts.Place, versions []string, read func(*survey)) 
 
 	return func(r hosts.Reader, object, stored runtime.Object) Footprint {
 		after := surveyOf(r, object)
-		footprint := Footprint{Uses: after.uses, Widens: true, Stored: after.uses, Scope: after.scope, grant: after.grant}
+		footprint := Footprint{Uses: after.uses, Widens: true, Stored: after.uses, Scope: after.scope, Latent: distinct(after.latent), grant: after.grant}
 		if stored == nil {
 			footprint.Stored = nil
-		} else if before := surveyOf(r, stored); after.widens(before) {
+			return footprint
+		}
+		before := surveyOf(r, stored)
+		if footprint.StoredLatent, footprint.Widens = before.latent, after.widens(before); footprint.Widens {
 			footprint.Stored = before.uses
-		} else {
-			footprint.Widens = false
 		}
 		return footprint
 	}

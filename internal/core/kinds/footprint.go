@@ -25,6 +25,8 @@ type Footprint struct {
 	Stored []hosts.Use
 	// Scope is that of the object as written.
 	Scope hosts.Scope
+	// Latent are those of the object as written, and StoredLatent those of the one that it replaces.
+	Latent, StoredLatent []Latent
 
 	grant *policy.Grant
 }
@@ -68,7 +70,8 @@ func (r Reader) Triggers(kind *Kind) (keys, stems []string) {
 type Object struct {
 	Kind *Kind
 	types.NamespacedName
-	Uses []hosts.Use
+	Uses   []hosts.Use
+	Latent []Latent
 	// scope is nil for the zero scope, which saves a third of an Object.
 	scope *hosts.Scope
 	// Grant is set for a valid DomainGrant.
@@ -94,12 +97,20 @@ func (r Reader) Digest(kind *Kind, object APIObject) *Object {
 
 // Object returns what is kept of the object once it is stored.
 func (f *Footprint) Object(kind *Kind, name types.NamespacedName, created int64) *Object {
-	object := &Object{Kind: kind, NamespacedName: name, Uses: f.Uses, Grant: f.grant, Created: created, Weight: f.Weight()}
+	object := &Object{Kind: kind, NamespacedName: name, Uses: f.Uses, Latent: f.Latent, Grant: f.grant, Created: created, Weight: f.Weight()}
 	if !f.Scope.Equal(hosts.Scope{}) {
 		object.scope = new(f.Scope)
 	}
 	return object
 }
+
+// Footprint returns that of creating the object.
+func (o *Object) Footprint() Footprint {
+	return Footprint{Uses: o.Uses, Latent: o.Latent, Widens: true, Scope: o.Scope(), grant: o.Grant}
+}
+
+// IsEmpty reports whether nothing need be kept of the object.
+func (o *Object) IsEmpty() bool { return len(o.Uses)+len(o.Latent) == 0 }
 
 // Scope returns the paths and entrances of the object.
 func (o *Object) Scope() hosts.Scope { return ptr.Deref(o.scope, hosts.Scope{}) }

@@ -26,6 +26,13 @@ var (
 	gatewayAddress            = &hosts.Place{Path: "spec.addresses[].type", Noun: "Gateway",
 		CatchAll: "with an address of type Hostname, which can name another Gateway's Service", Remedy: "remove the address"}
 
+	openListener = &hosts.Place{Path: "spec.listeners[].hostname", Noun: "Gateway", Ranked: true, Latent: true, Rule: hosts.RuleOpenListener,
+		CatchAll: "with no hostname, and in a namespace whose routes may lack one or be in violation", Remedy: "give the listener a hostname"}
+	terminatingListener = &hosts.Place{Path: "spec.listeners[].tls.mode", Noun: "Gateway", Ranked: true, Latent: true, Rule: hosts.RuleTraefik,
+		CatchAll: "with TLS that Traefik ends, with a certificate that may have other hosts", Remedy: "use the mode Passthrough"}
+	sharedPort = &hosts.Place{Path: "spec.listeners[].protocol", Noun: "Gateway", Ranked: true, Latent: true, Rule: hosts.RuleTraefik,
+		CatchAll: "on a whole port that Traefik shares among its Gateways", Remedy: "use HTTP, HTTPS or TLS"}
+
 	gatewayListeners = listenersOf("Gateway")
 	setListeners     = listenersOf("ListenerSet")
 )
@@ -59,6 +66,7 @@ type listenerSetSpec struct {
 
 // listener has the fields that decide what a listener takes, so a change of any widens.
 type listener struct {
+	Name     string                 `json:"name,omitempty"` // It is cleared before the rest is compared.
 	Hostname *gatewayv1.Hostname    `json:"hostname"`
 	Port     gatewayv1.PortNumber   `json:"port"`
 	Protocol gatewayv1.ProtocolType `json:"protocol"`
@@ -75,7 +83,9 @@ type listener struct {
 func readGateway(s *survey, spec *gatewaySpec) {
 	for i := range spec.Listeners {
 		l := &spec.Listeners[i]
+		name := l.Name
 		l.read(s, gatewayListeners, i, true)
+		l.readLatent(s, name, i)
 		// A hostless listener gets requests only through a route, which is judged by its
 		// hostnames. A TCPRoute has none.
 		if l.Hostname == nil && l.terminatesForTCPRoutes() {
@@ -135,6 +145,7 @@ func (l *listener) read(s *survey, at listenerPlaces, index int, own bool) {
 	for i := range l.AllowedRoutes.Kinds {
 		setDefault(&l.AllowedRoutes.Kinds[i].Group, gatewayv1.GroupName)
 	}
+	l.Name = ""
 	expose(s, "listener", l)
 	rank := string(l.Protocol)
 	if l.Protocol == gatewayv1.TLSProtocolType {
@@ -142,6 +153,21 @@ func (l *listener) read(s *survey, at listenerPlaces, index int, own bool) {
 	}
 	s.opaquePath(index, int64(l.Port), rank)
 }
+
+func (l *listener) readLatent(s *survey, name string, index int) {
+	switch {
+	case l.takesThePort():
+		s.latently(IfTraefikSharesPort, "", hosts.Use{Kind: hosts.CatchAll}.At(sharedPort, index))
+	case l.Hostname == nil && l.Protocol != gatewayv1.UDPProtocolType && l.Protocol != "HBONE":
+		s.latently(IfRoutesGain, s.namespace+"/"+s.name, hosts.Use{Kind: hosts.OwnCatchAll}.At(openListener, index))
+	}
+	if l.Protocol == gatewayv1.TLSProtocolType && l.TLS.Mode == gatewayv1.TLSModeTerminate {
+		s.latently(IfTraefikEndsTLS, name, hosts.Use{Kind: hosts.CatchAll}.At(terminatingListener, index))
+	}
+}
+
+// Gateway returns Gateway API's kind of that name.
+func Gateway() *Kind { return gateway }
 
 // takesThePort reports whether the listener can get connections for hosts that no route
 // names. That is assumed of any protocol that is not known. HBONE is an Istio waypoint's.

@@ -36,18 +36,19 @@ func readIngress(r hosts.Reader, object, stored runtime.Object) Footprint {
 	after := object.(*networkingv1.Ingress)
 	uses := usesOfIngress(r, after)
 	footprint := Footprint{Uses: uses, Widens: true, Scope: scopeOfIngress(r, after)}
+	footprint.Latent = distinct(append(namesOfIngress(after), markOptions(after.Namespace, optionsOfIngress(after), uses)...))
 	if stored == nil {
 		return footprint
 	}
 	before := stored.(*networkingv1.Ingress)
-	footprint.Stored = usesOfIngress(r, before)
+	footprint.Stored, footprint.StoredLatent = usesOfIngress(r, before), namesOfIngress(before)
 	footprint.Widens = hosts.Gained(footprint.Stored, uses) ||
 		!ptr.Equal(before.Spec.IngressClassName, after.Spec.IngressClassName) ||
 		before.Annotations[classAnnotation] != after.Annotations[classAnnotation] ||
 		r.AnnotationsWiden(before.Annotations, after.Annotations) ||
 		gains(ingressRoutes(before), ingressRoutes(after)) ||
 		gains(entrancesOfIngress(before), footprint.Scope.Entrances) ||
-		gainsBareRule(before, after) || gainsCertificate(before, after)
+		optionsOfIngress(before) != optionsOfIngress(after) || gainsBareRule(before, after) || gainsCertificate(before, after)
 	if !footprint.Widens {
 		footprint.Stored = uses
 	}

@@ -105,7 +105,7 @@ func TestWhatCannotBeReadIsAUse(t *testing.T) {
 		"an unknown version":         {object("HTTPRoute/v2", "names: [a.test]"), "apiVersion unreadable"},
 		"a host in another spelling": {object("TLSRoute", fixture.OnEdge+`, hostnames: [A.test, a.test., "*", "", "a.test:443", null]`),
 			"spec.hostnames[0] unreadable; spec.hostnames[1] unreadable; spec.hostnames[2] unreadable; spec.hostnames[3] unreadable; spec.hostnames[4] unreadable; spec.hostnames[5] unreadable"},
-		"a field that no verdict needs may be anything": {object("HTTPRoute", fixture.OnEdge+", hostnames: [a.test], rules: [{backendRefs: 1}]"), "spec.hostnames[0] route a.test"},
+		"a field that no verdict needs may be anything": {object("HTTPRoute", fixture.OnEdge+", hostnames: [a.test], rules: [{filters: 1}]"), "spec.hostnames[0] route a.test"},
 	})
 	testChanges(t, map[string]change{
 		"it can still lose its finalizer": {"HTTPRoute", "hostnames: a.test", "hostnames: a.test", false, false},

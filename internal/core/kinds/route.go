@@ -10,16 +10,17 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
 // A Gateway API route names hosts in spec.hostnames[] and its annotations. With no
-// hostnames it gets those of whatever listener it joins. No parent is read, because a
-// parent can change after the route is stored.
+// hostnames it gets those of whatever listener it joins. Its uses follow from no parent,
+// because a parent can change after the route is stored. Only its latent ones do.
 var (
 	httpRoute = custom("HTTPRoute", RoleRoute, routeAnnotations, readHTTPRoute, gatewayv1.GroupName, "httproutes", "v1", "v1beta1", "v1alpha2")
 	grpcRoute = custom("GRPCRoute", RoleRoute, routeAnnotations, readGRPCRoute, gatewayv1.GroupName, "grpcroutes", "v1", "v1alpha2")
 	tlsRoute  = custom("TLSRoute", RoleRoute, streamAnnotations, readTLSRoute, gatewayv1.GroupName, "tlsroutes", "v1", "v1alpha3", "v1alpha2")
-	tcpRoute  = custom("TCPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "tcproutes", "v1", "v1alpha2")
+	tcpRoute  = custom("TCPRoute", RoleDNS, routeAnnotations, readTCPRoute, gatewayv1.GroupName, "tcproutes", "v1", "v1alpha2")
 	udpRoute  = custom("UDPRoute", RoleDNS, routeAnnotations, readPortRoute, gatewayv1.GroupName, "udproutes", "v1", "v1alpha2")
 
 	routeHostname     = &hosts.Place{Path: "spec.hostnames[]", Noun: "route", AtEdge: true, HasPaths: true}
@@ -27,6 +28,11 @@ var (
 	routeMatches      = &hosts.Place{Path: "spec.rules[].matches", Noun: "route", Pasted: true}
 	routeAnnotations  = &hosts.Place{Path: "metadata.annotations[]", Noun: "route", Bearer: hosts.OnRouting}
 	streamAnnotations = onStream(routeAnnotations)
+
+	refusedParent = &hosts.Place{Path: "spec.parentRefs[]", Noun: "route", Latent: true, Rule: hosts.RuleOpenListener, Reason: string(policy.ReasonCatchAllForbidden),
+		Problem: "has a listener with no hostname that this namespace may not have, so this route can receive requests for any host", Remedy: "add hostnames to the route or to the listeners"}
+	terminatingParent = &hosts.Place{Path: "spec.parentRefs[]", Noun: "route", Latent: true, Rule: hosts.RuleTraefik,
+		CatchAll: "on a listener where Traefik ends TLS, with a certificate that may have other hosts", Remedy: "use a listener with the mode Passthrough"}
 )
 
 // routeSpec is the spec of a route whose rules have matches of type M.
@@ -38,7 +44,8 @@ type routeSpec[M any] struct {
 }
 
 type routeRule[M any] struct {
-	Matches []M `json:"matches"`
+	Matches     []M       `json:"matches"`
+	BackendRefs []backend `json:"backendRefs"`
 }
 
 // matches yields those of all rules, each with its rule's index. A rule with none has
@@ -119,6 +126,7 @@ func readHTTPRoute(s *survey, spec *routeSpec[gatewayv1.HTTPRouteMatch]) {
 		role = hosts.RoleSolver
 	}
 	spec.readHostnames(s, role, raw)
+	spec.nameBackends(s, httpServices)
 }
 
 func pathOf(match gatewayv1.HTTPRouteMatch) hosts.Path {
@@ -149,11 +157,31 @@ func readGRPCRoute(s *survey, spec *routeSpec[gatewayv1.GRPCRouteMatch]) {
 		s.opaquePath(hosts.AllRules, 0, rankOf(match))
 	}
 	spec.readHostnames(s, hosts.RoleRoute, raw)
+	spec.nameBackends(s, grpcServices)
 }
 
 func readTLSRoute(s *survey, spec *routeSpec[struct{}]) {
 	s.opaquePath(hosts.AllRules, 0, "")
 	spec.readHostnames(s, hosts.RoleRoute, nil)
+	spec.nameBackends(s, streamServices)
+	for i, ref := range spec.ParentRefs {
+		if p := s.parent(ref); p.isGateway() {
+			s.latently(IfParentEndsTLS, p.namespace+"/"+p.name+"/"+string(ptr.Deref(ref.SectionName, "")), hosts.Use{Kind: hosts.CatchAll}.At(terminatingParent, i))
+		}
+	}
+}
+
+func readTCPRoute(s *survey, spec *routeSpec[struct{}]) {
+	readPortRoute(s, spec)
+	spec.nameBackends(s, streamServices)
+}
+
+func (spec *routeSpec[M]) nameBackends(s *survey, t nameTable) {
+	for i, rule := range spec.Rules {
+		for j, to := range rule.BackendRefs {
+			s.nameBackend(t, to, i, j)
+		}
+	}
 }
 
 // readPortRoute finds no use, since a TCPRoute or UDPRoute takes a port and not a name.
@@ -168,6 +196,16 @@ func (spec *routeSpec[M]) readHostnames(s *survey, role hosts.Role, raw rawMatch
 	}
 	if len(spec.Hostnames) == 0 {
 		s.catchAllOf(routeNoHostnames, own)
+	}
+	for i, ref := range spec.ParentRefs {
+		if p := s.parent(ref); p.isGateway() && p.namespace == s.namespace {
+			name := p.namespace + "/" + p.name
+			link := Latent{Use: hosts.Use{Kind: hosts.Barred, Value: name}.At(refusedParent, i), Subject: name, Key: RoutesOf(name)}
+			if len(spec.Hostnames) == 0 {
+				link.When = IfGatewayIsRefused
+			}
+			s.latent = append(s.latent, link)
+		}
 	}
 	for i, host := range spec.Hostnames {
 		s.strictHost(routeHostname, role, string(host), i)
@@ -227,13 +265,18 @@ var innerParents = map[string][]string{
 
 // enterBy cannot tell which Gateway a ListenerSet belongs to, since no verdict reads a parent.
 func (s *survey) enterBy(p parent) {
-	if p.group == gatewayv1.GroupName && p.kind == "Gateway" {
+	if p.isGateway() {
 		s.enter(hosts.EntranceGateway, p.namespace+"/"+p.name)
 	} else {
 		s.enter(hosts.EntranceUnlistable, "a parent that is not a Gateway")
 		s.via(p.kind + " " + p.namespace + "/" + p.name)
 	}
 }
+
+func (p parent) isGateway() bool { return p.group == gatewayv1.GroupName && p.kind == "Gateway" }
+
+// HostlessRoute returns the use of a route that has no hostnames.
+func HostlessRoute() hosts.Use { return hosts.Use{Kind: hosts.OwnCatchAll}.At(routeNoHostnames) }
 
 func (p parent) exposure() exposure { return exposure{field: "parent", value: fmt.Sprintf("%q", p)} }
 

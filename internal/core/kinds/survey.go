@@ -17,14 +17,15 @@ import (
 
 // survey gathers what one unstructured object takes.
 type survey struct {
-	reader          hosts.Reader
-	noun, namespace string
-	object          map[string]any
-	annotations     map[string]string
+	reader                hosts.Reader
+	noun, namespace, name string
+	object                map[string]any
+	annotations           map[string]string
 	// body is the spec, or what a kind has in its place.
 	body any
 
 	uses      []hosts.Use
+	latent    []Latent
 	exposures []exposure
 	scope     hosts.Scope
 	grant     *policy.Grant

@@ -6,33 +6,43 @@ import (
 	"errors"
 	"regexp"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
 
 // An IngressRoute or IngressRouteTCP names hosts in the rules at spec.routes[].match, and
-// in spec.tls.domains[]. An IngressRouteUDP has only its annotations.
-var traefikKinds = append(traefikKindsIn("traefik.io", classField|classAnnotations), traefikKindsIn("traefik.containo.us", classAnnotations)...)
+// in spec.tls.domains[]. The other kinds have only their annotations, and their names in Traefik.
+var traefikKinds = append(traefikKindsIn(traefikGroup, classField|classAnnotations), traefikKindsIn(oldTraefikGroup, classAnnotations)...)
+
+const traefikGroup, oldTraefikGroup = "traefik.io", "traefik.containo.us"
 
 func traefikKindsIn(group string, class classSource) []*Kind {
 	return []*Kind{
 		custom("IngressRoute", RoleRoute, annotationsOf("IngressRoute"), traefikHTTP.read, group, "ingressroutes", "v1alpha1").classedBy(class),
 		custom("IngressRouteTCP", RoleRoute, annotationsOf("IngressRouteTCP"), traefikTCP.read, group, "ingressroutetcps", "v1alpha1").classedBy(class),
-		(&description{Resource: "ingressrouteudps." + group, Kind: "IngressRouteUDP", Versions: []string{"v1alpha1"}}).declare(),
-		sharedIfDefault("TLSOption", group, "tlsoptions"),
-		sharedIfDefault("TLSStore", group, "tlsstores"),
+		custom("IngressRouteUDP", RoleDNS, annotationsOf("IngressRouteUDP"), readUDPRules, group, "ingressrouteudps", "v1alpha1"),
+		listedByName("TLSOption", "TLS option", group, "tlsoptions", sharedIfDefault("TLSOption")),
+		listedByName("TLSStore", "TLS store", group, "tlsstores", sharedIfDefault("TLSStore")),
+		listedByName("TraefikService", crdServices, group, "traefikservices", readTraefikService),
+		listedByName("Middleware", "HTTP middleware", group, "middlewares", readMiddleware),
+		listedByName[struct{}]("MiddlewareTCP", "TCP middleware", group, "middlewaretcps", nil),
+		listedByName[struct{}]("ServersTransport", "HTTP transport", group, "serverstransports", nil),
+		listedByName[struct{}]("ServersTransportTCP", "TCP transport", group, "serverstransporttcps", nil),
 	}
 }
 
-// sharedIfDefault declares a kind of which one named "default" applies to every host, from any namespace.
-func sharedIfDefault(name, group, plural string) *Kind {
-	at := &hosts.Place{Path: "spec", Noun: name, Shared: true, Escape: `under another name than "default" it would apply only where it is asked for`}
-	return custom(name, RoleRawConfig, annotationsOf(name), func(s *survey, spec *json.RawMessage) {
-		if called, _, _ := unstructured.NestedString(s.object, "metadata", "name"); called == "default" {
+// IsTraefiks reports whether the kind is in one of Traefik's groups.
+func (k *Kind) IsTraefiks() bool {
+	return k.resource.Group == traefikGroup || k.resource.Group == oldTraefikGroup
+}
+
+// sharedIfDefault reads a kind of which one named "default" applies to every host, from any namespace.
+func sharedIfDefault(noun string) func(*survey, *json.RawMessage) {
+	at := &hosts.Place{Path: "spec", Noun: noun, Shared: true, Escape: `under another name than "default" it would apply only where it is asked for`}
+	return func(s *survey, spec *json.RawMessage) {
+		if s.name == "default" {
 			s.raw(at, cmp.Or(string(*spec), "null"))
 		}
-	}, group, plural, "v1alpha1")
+	}
 }
 
 // terminatedTCP is the place of a TCP route that ends TLS. It is served with any certificate that fits its name, so a
@@ -41,23 +51,25 @@ var terminatedTCP = &hosts.Place{Path: "spec.routes[].match", Noun: "IngressRout
 	CatchAll: "with TLS that ends at the proxy, whose certificate may have other hosts", Remedy: "set tls.passthrough"}
 
 var (
-	traefikHTTP = traefikPlacesOf("IngressRoute", "Host", &hosts.Place{Path: "spec.routes", Noun: "IngressRoute",
+	traefikHTTP = traefikPlacesOf("IngressRoute", "Host", ruleNames, &hosts.Place{Path: "spec.routes", Noun: "IngressRoute",
 		CatchAll: "with no routes, which leaves its children with no parent to bound them", Remedy: "add a route"})
-	traefikTCP = traefikPlacesOf("IngressRouteTCP", "HostSNI", nil)
+	traefikTCP = traefikPlacesOf("IngressRouteTCP", "HostSNI", tcpRuleNames, nil)
 )
 
 type traefikPlaces struct {
 	match, main, sans *hosts.Place
+	names             nameTable
 	// noRoutes is set for the kind that can have parents.
 	noRoutes *hosts.Place
 }
 
-func traefikPlacesOf(noun, matcher string, noRoutes *hosts.Place) traefikPlaces {
+func traefikPlacesOf(noun, matcher string, names nameTable, noRoutes *hosts.Place) traefikPlaces {
 	return traefikPlaces{
 		match: &hosts.Place{Path: "spec.routes[].match", Noun: noun, Ranked: true,
 			CatchAll: "with a rule that can match without a host of its own", Remedy: "join every alternative by && to a " + matcher + " with a name"},
 		main:     certifiedAt(noun, "spec.tls.domains[].main"),
 		sans:     certifiedAt(noun, "spec.tls.domains[].sans[]"),
+		names:    names,
 		noRoutes: noRoutes,
 	}
 }
@@ -79,13 +91,14 @@ type traefikSpec struct {
 	} `json:"tls"`
 }
 
-// traefikRoute has the fields that decide what a route takes, so a change of any widens.
+// traefikRoute has the fields that decide what a route takes, so a change of any widens, but for one of its backends.
 type traefikRoute struct {
 	Match    string `json:"match"`
 	Priority int64  `json:"priority"`
 	Syntax   string `json:"syntax"`
 	// Middlewares is here because that is how Traefik attaches an allow-list.
 	Middlewares []traefikRef `json:"middlewares,omitempty"`
+	Services    []backend    `json:"services,omitempty"`
 }
 
 // plainRule matches the rules that Traefik makes of an Ingress. It ranks rules by their length, so any
@@ -124,6 +137,8 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 	}
 	for i, route := range spec.Routes {
 		at.readRule(s, route.Match, bounded, at.noRoutes == nil && spec.TLS != nil && !spec.TLS.Passthrough, i)
+		s.nameRule(at.names, hashOfRule(route.Match), route.Services, i)
+		route.Services = nil
 		expose(s, "route", route)
 		s.scope.Paths = append(s.scope.Paths, route.path(i))
 	}
@@ -132,6 +147,7 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 	s.exposeSome("entryPoints", spec.EntryPoints)
 	if spec.TLS != nil {
 		s.via("tls")
+		s.latent = append(s.latent, markOptions(s.namespace, spec.TLS.Options.optionsIn(s.namespace), s.uses)...)
 		for i, domain := range spec.TLS.Domains {
 			s.host(at.main, hosts.RoleCertificate, domain.Main, i)
 			for j, name := range domain.SANs {

@@ -14,11 +14,12 @@ const (
 	useWeight    = 320
 	scopeWeight  = 160
 	partWeight   = 64
+	latentWeight = 160
 )
 
 // Weight is about how many bytes a server keeps for the object once it is stored.
 func (f *Footprint) Weight() int64 {
-	if len(f.Uses) == 0 {
+	if len(f.Uses)+len(f.Latent) == 0 {
 		return 0
 	}
 	weight := objectWeight + f.grant.Weight()
@@ -26,6 +27,9 @@ func (f *Footprint) Weight() int64 {
 		if weight += useWeight + len(use.Value) + len(use.Key()); use.Kind == hosts.Unreadable {
 			weight += useWeight + len(use.Place().Remedy) // It has a place of its own.
 		}
+	}
+	for _, latent := range f.Latent {
+		weight += latentWeight + len(latent.Value) + len(latent.Subject)
 	}
 	if s := &f.Scope; !s.Equal(hosts.Scope{}) {
 		weight += scopeWeight + len(s.Rank) + len(s.Canary) + len(s.Via) + partWeight*(len(s.Paths)+len(s.Entrances)+len(s.EntryPoints))
@@ -46,6 +50,7 @@ func (f *Footprint) Weight() int64 {
 func (f *Footprint) detach() {
 	s := &f.Scope
 	f.Uses, s.Paths, s.Entrances, s.EntryPoints = slices.Clone(f.Uses), slices.Clone(s.Paths), slices.Clone(s.Entrances), slices.Clone(s.EntryPoints)
+	f.Latent = slices.Clone(f.Latent)
 	for i := range f.Uses {
 		f.Uses[i].Value = strings.Clone(f.Uses[i].Value)
 	}

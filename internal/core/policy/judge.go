@@ -83,6 +83,8 @@ func (v View) judgeUses(namespace Namespace, uses []hosts.Use, scope hosts.Scope
 			found = s.require(ReasonDefaultBackendForbidden, v1alpha1.PrivilegeDefaultBackend, v1alpha1.PrivilegeCatchAll)
 		case hosts.RawConfig:
 			found = s.require(ReasonRawConfigForbidden, v1alpha1.PrivilegeRawConfig)
+		case hosts.Barred:
+			found = finding{reason: Reason(use.Place().Reason)}
 		case hosts.Surplus:
 			found = finding{reason: ReasonNamespaceTooLarge}
 		default:

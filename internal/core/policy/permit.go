@@ -286,7 +286,8 @@ func (c permit) isFor(kind schema.GroupKind) bool {
 }
 
 func (s *application) fits(c permit, p *Policy, use hosts.Use) bool {
-	if !c.isFor(s.Kind) || c.Key != "" && c.Key != use.Key() || needsEntrance(use) && !s.enters(p) ||
+	isRequest := s.Kind == requestKind && c.Use == v1alpha1.UseRawConfig && c.isFor(certificateKind)
+	if !c.isFor(s.Kind) && !isRequest || c.Key != "" && c.Key != use.Key() || needsEntrance(use) && !s.enters(p) ||
 		c.EntryPoint != "" && c.Entrances == nil && s.scope.MayIgnoreEntryPoints {
 		return false
 	} else if c.Entrances == nil || !needsEntrance(use) {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -71,4 +72,30 @@ func DescribeEntrance(e hosts.Entrance) string {
 		return "the " + noun + " " + hosts.Quote(e.Name)
 	}
 	return e.Name
+}
+
+// MayRouteAll reports whether a privilege, and whether a permit, might let a namespace attach a route with no
+// hostnames to a Gateway of its own. key is that of such a use.
+func (v View) MayRouteAll(namespace Namespace, gateway, key string) (byPrivilege, byPermit bool) {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	s := subject{View: v, namespace: namespace}
+	entrance := hosts.Entrance{Kind: hosts.EntranceGateway, Name: gateway}
+	opens := func(p *Policy) bool {
+		return p.through == nil || p.through.named.Len() == 0 || p.through.named.Has(entrance)
+	}
+	for _, privilege := range []v1alpha1.Privilege{v1alpha1.PrivilegeOwnGateway, v1alpha1.PrivilegeCatchAll} {
+		byPrivilege = byPrivilege || s.ownsThrough(s.privileged(privilege), opens)
+	}
+	isListed := func(listed string) bool {
+		name, _, _ := strings.Cut(expand(listed, namespace.Name, ""), " ")
+		return name == "gateway:"+gateway
+	}
+	s.through(s.permitting(permitKey{}), func(p *Policy) bool {
+		byPermit = opens(p) && slices.ContainsFunc(p.permits[permitKey{}], func(c permit) bool {
+			return c.Use == v1alpha1.UseCatchAll && c.Key == key && slices.ContainsFunc(c.Entrances, isListed)
+		})
+		return byPermit
+	})
+	return byPrivilege, byPermit
 }

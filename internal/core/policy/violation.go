@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -37,6 +38,7 @@ const (
 	ReasonNamespaceTooLarge       Reason = "NamespaceTooLarge"
 	ReasonServiceNotOwned         Reason = "ServiceNotOwned"
 	ReasonWildcardCoversClaim     Reason = "WildcardCoversClaim"
+	ReasonNameCollides            Reason = "NameCollides"
 	ReasonObjectUnreadable        Reason = "ObjectUnreadable"
 )
 
@@ -46,13 +48,14 @@ func Reasons() []Reason {
 		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
 		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
 		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
-		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonNamespaceTooLarge, ReasonServiceNotOwned, ReasonWildcardCoversClaim, ReasonObjectUnreadable,
+		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonNamespaceTooLarge, ReasonServiceNotOwned, ReasonWildcardCoversClaim, ReasonNameCollides, ReasonObjectUnreadable,
 	}
 }
 
 // LaterRules returns all that there are. Two are known by their reason.
 func LaterRules() []hosts.Rule {
-	return []hosts.Rule{hosts.Rule(ReasonServiceNotOwned), hosts.Rule(ReasonWildcardCoversClaim), hosts.RuleTerminatedTCP, hosts.RuleStreamSNIs, hosts.RuleGardener}
+	return []hosts.Rule{hosts.Rule(ReasonServiceNotOwned), hosts.Rule(ReasonWildcardCoversClaim), hosts.RuleTerminatedTCP, hosts.RuleStreamSNIs, hosts.RuleGardener,
+		hosts.RuleTraefik, hosts.RuleOpenListener, hosts.RuleSharedCA}
 }
 
 // IsLimit reports whether the reason is the size of an object or of a namespace, which
@@ -77,6 +80,8 @@ type Violation struct {
 	Limit int
 	// Detail is a further clause, already safe to print.
 	Detail string
+	// Remedy, if set, replaces that of the use's place, and is safe to print too.
+	Remedy string
 	// Contact is that of the policy in the way, as it was written. Anyone may see it.
 	Contact string
 	byPool  bool
@@ -144,6 +149,9 @@ func (v Violation) explain() (problem, remedy string) {
 	borrow := " ask its owner for a DomainGrant,"
 	if at.Noun == grantNoun { // What is lent cannot be lent on.
 		borrow = ""
+	}
+	if at.Problem != "" && !v.Reason.IsLimit() {
+		return at.Problem, cmp.Or(v.Remedy, at.Remedy)
 	}
 	switch v.Reason {
 	case ReasonHostNotOwned:

@@ -44,6 +44,8 @@ type Request struct {
 	excused bool
 	// stored is set for an audit.
 	stored bool
+	// surrounded is set once the latent uses that are made are among Uses.
+	surrounded bool
 }
 
 // Terms returns the terms of a request. They follow from the configuration alone, so
@@ -63,7 +65,12 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 		surplus.Footprint = kinds.Footprint{Uses: []hosts.Use{kinds.SurplusUse()}, Widens: true}
 		req = &surplus
 	}
+	req, doubts := e.surround(e.index.Enforced(), req)
 	v := Verdict{Terms: e.Terms(req)}
+	guarded := !v.KindWarns && !v.Exempt && !req.excused && e.config.Enforcement != v1alpha1.EnforcementWarn && req.excuser(hosts.Use{Kind: hosts.Barred}) == nil
+	if guarded {
+		v.doubts = doubts
+	}
 	if len(req.Exemptions) > 0 && v.Refuses {
 		req, v.exemptPart = req.divide()
 	}
@@ -91,6 +98,12 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 		return v
 	}
 	v.Violations, v.byPolicy = enforced.violations, enforced.byPolicy
+	if v.Refuses && enforced.byNeighbours {
+		v.doubts |= Neighbours
+	}
+	if v.Refuses && slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return violation.Use.Place().Latent }) {
+		v.doubts |= Setup | FreshNeighbours
+	}
 	if len(newRules) > 0 && !v.adopting {
 		v.adopting = !slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return !violation.IsBy(newRules) })
 	}
@@ -121,16 +134,21 @@ func (e *Evaluator) Preview(view policy.View, object *kinds.Object) []policy.Vio
 	if e.config.Exempts(object.Namespace) {
 		return nil
 	}
-	namespace, footprint := e.Namespace(object.Namespace), asStored(object)
-	after := e.examine(view, namespace, object.Kind, &footprint).violations
+	under := func(view policy.View) []policy.Violation {
+		req, _ := e.surround(view, &Request{Namespace: object.Namespace, Footprint: asStored(object)})
+		return e.examine(view, e.Namespace(object.Namespace), object.Kind, &req.Footprint).violations
+	}
+	after := under(view)
 	if len(after) == 0 {
 		return nil
 	}
-	return added(e.examine(e.index.Enforced(), namespace, object.Kind, &footprint).violations, after)
+	return added(under(e.index.Enforced()), after)
 }
 
 func asStored(object *kinds.Object) kinds.Footprint {
-	return kinds.Footprint{Uses: object.Uses, Stored: object.Uses, Widens: true, Scope: object.Scope()}
+	footprint := object.Footprint()
+	footprint.Stored, footprint.StoredLatent = footprint.Uses, footprint.Latent
+	return footprint
 }
 
 // findings are what one view of the policies makes of a footprint.
@@ -142,13 +160,25 @@ type findings struct {
 	plan       *Plan // Nil with no first-come name.
 	permitted  []policy.Permitted
 	usedLabels bool
+	// byNeighbours is set if other stored objects might have added a violation.
+	byNeighbours bool
 	borrowing
 }
 
-// examine is the order of a verdict. The policies say who owns each host. Permits and then grants let
+func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
+	f := e.examineUses(view, namespace, kind, footprint)
+	e.guardOverreach(view, namespace, kind, footprint, &f)
+	return f
+}
+
+func applicantOf(namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) *policy.Applicant {
+	return &policy.Applicant{Namespace: namespace, Kind: kind.GroupKind(), Uses: footprint.Uses, Scope: footprint.Scope}
+}
+
+// examineUses is the order of a verdict. The policies say who owns each host. Permits and then grants let
 // others through. What is left of the first-come names goes by adopted paths, holders, the quota, and
 // what the verifier has said before.
-func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
+func (e *Evaluator) examineUses(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
 	found := view.JudgeWithin(namespace, footprint.Uses, footprint.Scope)
 	var f findings
 	byClaims := e.guardNeighbours(view, namespace, footprint, &found)
@@ -157,7 +187,7 @@ func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *
 	case kind == kinds.Grant(): // What is lent or permitted cannot be passed on.
 		e.judgeGrant(namespace.Name, footprint, &found)
 	case len(found.Violations)+len(found.FirstCome) > 0:
-		f.permitted = view.Permit(&policy.Applicant{Namespace: namespace, Kind: kind.GroupKind(), Uses: footprint.Uses, Scope: footprint.Scope}, &found)
+		f.permitted = view.Permit(applicantOf(namespace, kind, footprint), &found)
 		l := lending{Evaluator: e, view: view, grantee: namespace, scope: footprint.Scope}
 		l.guard = policy.PathGuard{View: view, Scope: &l.scope}
 		l.lend(&found)

@@ -22,7 +22,7 @@ type Excuse struct {
 func (e *Evaluator) ExemptionsFor(req *Request, inForce []*policy.Exemption) (found []*policy.Exemption) {
 	for _, exemption := range inForce {
 		namespace, _ := e.namespaceOf(req)
-		if named, _ := exemption.Names(namespace); named && slices.ContainsFunc(req.Uses, exemption.Covers) {
+		if named, _ := exemption.Names(namespace); named && (slices.ContainsFunc(req.Uses, exemption.Covers) || len(req.Latent) > 0 && exemption.Covers(req.Latent[0].Use)) {
 			found = append(found, exemption)
 		}
 	}
@@ -32,7 +32,7 @@ func (e *Evaluator) ExemptionsFor(req *Request, inForce []*policy.Exemption) (fo
 // divide parts the uses that exemptions cover from the rest.
 func (r *Request) divide() (rest, exempt *Request) {
 	rest, exempt = new(*r), new(*r)
-	rest.Uses, exempt.Uses, exempt.excused = nil, nil, true
+	rest.Uses, exempt.Uses, exempt.excused, exempt.surrounded = nil, nil, true, true
 	for _, use := range r.Uses {
 		if r.excuser(use) != nil {
 			exempt.Uses = append(exempt.Uses, use)

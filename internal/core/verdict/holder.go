@@ -122,7 +122,7 @@ func (r *FirstCome) namespace(name string) policy.Namespace {
 }
 
 func applicant(namespace policy.Namespace, object *kinds.Object) *policy.Applicant {
-	return &policy.Applicant{Namespace: namespace, Kind: object.Kind.GroupKind(), Uses: object.Uses, Scope: object.Scope()}
+	return applicantOf(namespace, object.Kind, new(object.Footprint()))
 }
 
 // InUse reports whether a stored object keeps the namespace's claim of a name alive.

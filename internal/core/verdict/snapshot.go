@@ -18,6 +18,9 @@ import (
 // Snapshot is the state of a cluster, as its owner fills it in. One goroutine each may add namespaces,
 // claims and objects at the same time, but none may while it is being read.
 type Snapshot struct {
+	// Setup is that of its State.
+	Setup *inventory.Inventory
+
 	labels               map[string]labels.Set
 	claims               map[string]string
 	unverified, unrouted sets.Set[string] // Names.
@@ -29,11 +32,13 @@ type Snapshot struct {
 
 // NewSnapshot returns the state of an empty cluster.
 func NewSnapshot() *Snapshot {
-	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), unrouted: sets.New[string](), claimed: map[string]int{}, objects: inventory.New()}
+	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), unrouted: sets.New[string](), claimed: map[string]int{}, objects: inventory.New(), Setup: inventory.New()}
 }
 
 // State follows the snapshot as it changes.
-func (s *Snapshot) State() State { return State{Namespaces: s, Claims: s, Objects: s.objects} }
+func (s *Snapshot) State() State {
+	return State{Namespaces: s, Claims: s, Objects: s.objects, Setup: s.Setup}
+}
 
 // AddNamespace adds a namespace, or more labels to one.
 func (s *Snapshot) AddNamespace(name string, set labels.Set) {

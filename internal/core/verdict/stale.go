@@ -1,7 +1,7 @@
 package verdict
 
 // Facts is a set of things that a verdict can rest on, and that a cache can be wrong about.
-type Facts uint16
+type Facts uint32
 
 // The facts.
 const (
@@ -13,6 +13,13 @@ const (
 	Labels
 	// RehearsedLabels are the same, where only a Warn policy asks for them.
 	RehearsedLabels
+	// Neighbours are the stored objects that latent uses are compared with, at most seconds old. FreshNeighbours
+	// have every write that came before the request, and Namesakes are those of them in the request's API group.
+	Neighbours
+	FreshNeighbours
+	Namesakes
+	// Setup is the classes and cluster-wide issuers.
+	Setup
 	// Loans are the grants of those who lend, and CachedClaims the claims that no plan reads again.
 	Loans
 	CachedClaims
@@ -43,6 +50,10 @@ func (v *Verdict) Stale(fresh Facts) Facts {
 		{Synced, v.hasUses && v.Unknown == nil},
 		{Labels, open && v.LabelsInDoubt},
 		{RehearsedLabels, open && v.RehearsalInDoubt && fresh&Labels == 0},
+		{v.doubts & Setup, v.Unknown == nil},
+		{v.doubts & Neighbours, v.Unknown == nil},
+		{v.doubts & Namesakes, v.Unknown == nil},
+		{v.doubts & FreshNeighbours, v.Unknown == nil},
 		// A borrower writes no claim, so nothing else would reveal a stale grant or claim.
 		{Loans, open && v.Refuses && v.Grant != nil},
 		{CachedClaims, open && v.Refuses && v.restsOnClaims},

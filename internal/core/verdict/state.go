@@ -16,6 +16,10 @@ type State struct {
 	Namespaces Namespaces
 	Claims     Claims
 	Objects    *inventory.Inventory
+	// Setup has the objects of kinds.SetupKinds.
+	Setup *inventory.Inventory
+	// MayHaveTraefik, if set, reports whether Traefik's CRDs are served, or Setup has yet to be read.
+	MayHaveTraefik func() bool
 	// Adopting, if set, reports whether an adoption may yet change the verdicts on a kind.
 	Adopting func(*kinds.Kind) bool
 	// UnadoptedRules, if set, returns those of policy.LaterRules that have yet to be adopted.

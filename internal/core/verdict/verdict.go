@@ -60,8 +60,10 @@ type Verdict struct {
 	// namespace a path on a name of the Plan.
 	adopting, sharesUnadopted bool
 	exemptPart                *Request
-	byPolicy                  int
-	view                      policy.View
+	// doubts are the facts about the surroundings that could refuse the write, or admit it.
+	doubts   Facts
+	byPolicy int
+	view     policy.View
 }
 
 // Refused reports whether the write must be refused.
@@ -102,8 +104,8 @@ func (v *Verdict) Adopted() (uses []hosts.Use) {
 // write that widens nothing needs no verdict, so nothing is said of it. The exempt part goes too, since
 // the exemptions may be what failed.
 func (v *Verdict) Fail(cause error) {
-	*v = Verdict{Terms: v.Terms}
-	if v.Widens {
+	*v = Verdict{Terms: v.Terms, doubts: v.doubts}
+	if v.Refuses = v.Refuses || v.doubts != 0; v.Widens || v.Refuses {
 		v.Unknown = cause
 	}
 }

@@ -38,6 +38,7 @@ const (
 type Caches struct {
 	claims.Caches
 	Exemptions *source.Exemptions
+	Setup      *source.Setup
 	Config     *config.Configuration
 	Evaluator  *verdict.Evaluator
 }

@@ -14,14 +14,15 @@ type revision struct {
 
 // rulesRevision changes when somebody edits who may use what.
 type rulesRevision struct {
-	policies, namespaces, exemptions uint64
-	exemptionsInForce                int
-	hooks                            bool
+	policies, namespaces, exemptions, setup uint64
+	exemptionsInForce                       int
+	hooks, traefik                          bool
 }
 
 func (c *Controller) revision() revision {
 	return revision{
-		rules:   rulesRevision{c.caches.Policies.Changed.Count(), c.caches.Namespaces.Changed.Count(), c.caches.Exemptions.Changed.Count(), len(c.caches.Exemptions.InForce()), c.caches.Health.Hooks.Present()},
+		rules: rulesRevision{c.caches.Policies.Changed.Count(), c.caches.Namespaces.Changed.Count(), c.caches.Exemptions.Changed.Count(), c.caches.Setup.Changed.Count(),
+			len(c.caches.Exemptions.InForce()), c.caches.Health.Hooks.Present(), c.caches.Evaluator.HasTraefik()},
 		objects: c.caches.Objects.Changed.Count(), claims: c.caches.Claims.Moved.Count(),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -79,6 +80,9 @@ func (f *follower) follow(ctx context.Context, version string) {
 func (f *follower) at(version string) resource {
 	resource := f.kind.Resource().WithVersion(version)
 	return newServed[*unstructured.UnstructuredList, *unstructured.Unstructured](f.destination, func(namespace string) feed.Client[*unstructured.UnstructuredList] {
+		if !f.kind.Namespaced() {
+			namespace = metav1.NamespaceNone
+		}
 		at := feed.Address{REST: f.rest, Resource: resource, Namespace: namespace}
 		if f.rest != nil && f.kind.HasCRD() && !f.kind.BeyondSpec() {
 			return leanClient(at)

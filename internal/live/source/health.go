@@ -25,7 +25,9 @@ type Health struct {
 	Policies, Namespaces Cache
 	// Objects and Claims are needed only for first-come names.
 	Objects, Claims Cache
-	Hooks           *Hooks
+	// Setup is needed only to refuse what may be harmless.
+	Setup Cache
+	Hooks *Hooks
 
 	// wentBack is set while any feed knows of a restore that the API server does not.
 	wentBack atomic.Bool
@@ -43,7 +45,9 @@ func (h *Health) Ready() error {
 }
 
 // Complete returns nil if all are synced on which any verdict rests.
-func (h *Health) Complete() error { return cmp.Or(h.Ready(), h.Objects.Err(), h.Claims.Err()) }
+func (h *Health) Complete() error {
+	return cmp.Or(h.Ready(), h.Objects.Err(), h.Claims.Err(), h.Setup.Err())
+}
 
 // Run distrusts every cache while one has seen etcd go back, until ctx ends. Only a resource that
 // lost a write can show that, once etcd has caught up with its old revision.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -143,6 +144,36 @@ func (o *Objects) Synced() iter.Seq2[*kinds.Kind, bool] {
 // CatchUp returns once the inventory has the writes of a kind that were complete before the call.
 func (o *Objects) CatchUp(ctx context.Context, kind *kinds.Kind) error {
 	return o.of(kind).CatchUp(ctx)
+}
+
+// Among returns those of the enforced kinds that a test accepts, as one cache.
+func (o *Objects) Among(wanted func(*kinds.Kind) bool) Group {
+	return slices.DeleteFunc(slices.Clone(o.all), func(r watched) bool { return !r.enforced || !wanted(r.kind) })
+}
+
+// Group is the objects of some kinds.
+type Group []watched
+
+// Err returns nil if all are synced.
+func (g Group) Err() error {
+	for _, r := range g {
+		if err := r.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CatchUp is that of each kind, once all are synced.
+func (g Group) CatchUp(ctx context.Context) error {
+	if err := feed.Await(ctx, g.Err); err != nil {
+		return err
+	}
+	var reads errgroup.Group
+	for _, r := range g {
+		reads.Go(func() error { return r.CatchUp(ctx) })
+	}
+	return reads.Wait()
 }
 
 // Exists makes a consistent read of one object.

@@ -29,7 +29,9 @@ func ServedVersion(ctx context.Context, client discovery.DiscoveryInterfaces, ki
 		case apierrors.IsNotFound(err):
 		case err != nil:
 			return "", fmt.Errorf("discovering %s: %w", at, err)
-		case slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource && r.Namespaced }):
+		case slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool {
+			return r.Name == resource.Resource && r.Namespaced == kind.Namespaced()
+		}):
 			return version, nil
 		}
 	}

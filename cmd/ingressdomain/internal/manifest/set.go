@@ -54,6 +54,8 @@ type Set struct {
 	Policies   []Located[*v1alpha1.DomainPolicy]
 	Exemptions []Located[*v1alpha1.DomainExemption]
 	Namespaces []Located[*corev1.Namespace]
+	// Setup are the objects of kinds.SetupKinds.
+	Setup []*kinds.Object
 	// Siblings are the groups of overlays that are alternatives to each other, such as those of
 	// one application for several clusters. What they render is not in the fields above.
 	Siblings [][]*Set
@@ -79,7 +81,7 @@ var errEmptyStdin = errors.New("standard input is empty; did the command that sh
 // leaves out the objects that a server would not judge, and those that it would not store.
 func Read(paths []string, options Options) *Set {
 	annotations := options.Config.Annotations
-	set := &Set{reading: &reading{options, options.Config.AllKinds(), kinds.NewReader(annotations.Hosts, annotations.RawConfig)}}
+	set := &Set{reading: &reading{options, append(options.Config.AllKinds(), kinds.SetupKinds()...), kinds.NewReader(annotations.Hosts, annotations.RawConfig)}}
 	found := set.find(paths)
 	overlays, used := set.renderAll(found)
 	files := set.looseFiles(found, used)
@@ -102,6 +104,7 @@ func (s *Set) add(part *Set) {
 	s.Policies = append(s.Policies, part.Policies...)
 	s.Exemptions = append(s.Exemptions, part.Exemptions...)
 	s.Namespaces = append(s.Namespaces, part.Namespaces...)
+	s.Setup = append(s.Setup, part.Setup...)
 	s.Errors = append(s.Errors, part.Errors...)
 	s.Notes = append(s.Notes, part.Notes...)
 }
@@ -121,7 +124,14 @@ func (s *Set) AllObjects() []Object {
 // addObject drops an object that the plugin would not judge, such as a Service with no host
 // annotation. An invalid object is an error if its kind is enforced, and otherwise gets a note.
 func (s *Set) addObject(kind *kinds.Kind, object kinds.APIObject, at Position, invalid ...error) {
+	if kind.IsTraefiks() {
+		s.Setup = append(s.Setup, kinds.TraefikCRDs())
+	}
 	switch enforcement := s.Config.EnforcementOf(kind); {
+	case !kind.Namespaced():
+		s.Setup = append(s.Setup, s.reader.Digest(kind, object))
+		s.Setup[len(s.Setup)-1].Namespace = "" // A server ignores one that is stated.
+		return
 	case enforcement == config.KindIgnore || s.reader.Skips(kind, object):
 		return
 	case len(invalid) > 0 && enforcement == config.KindDeny:

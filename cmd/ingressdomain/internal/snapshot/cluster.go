@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -123,7 +124,8 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 // cannot be listed, the verdicts on the rest still stand.
 func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set[Key], progress func()) error {
 	judged := s.Config.JudgedKinds()
-	served := c.Discover(ctx, judged)
+	served := c.Discover(ctx, slices.Concat(judged, kinds.SetupKinds()))
+	c.loadSetup(ctx, s, served, progress)
 	for _, kind := range judged {
 		visit := func(object kinds.APIObject) {
 			digest := s.reader.Digest(kind, object)
@@ -152,6 +154,25 @@ func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set
 		}
 	}
 	return nil
+}
+
+func (c *Cluster) loadSetup(ctx context.Context, s *Snapshot, served map[*kinds.Kind]Served, progress func()) {
+	for kind, at := range served {
+		if kind.IsTraefiks() && at.Version != "" {
+			s.Setup.Set(kinds.TraefikCRDs())
+		}
+	}
+	for _, kind := range kinds.SetupKinds() {
+		err := served[kind].Err
+		if version := served[kind].Version; version != "" {
+			err = each(ctx, kind.String(), c.dynamic.Resource(kind.Resource().WithVersion(version)), progress, func(object kinds.APIObject) {
+				s.Setup.Set(s.reader.Digest(kind, object))
+			})
+		}
+		if err != nil {
+			s.Notes = append(s.Notes, fmt.Sprintf("%s are left out, so a rule that turns on them may be misjudged: %v", kind.Plural(), err))
+		}
+	}
 }
 
 // Report returns a namespace's DomainReport, or nil if it has none.

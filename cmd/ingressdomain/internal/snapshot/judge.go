@@ -124,7 +124,7 @@ func (s *Snapshot) creationTimes(objects []manifest.Object) []int64 {
 
 func (s *Snapshot) admit(found manifest.Object, created int64) Result {
 	key, object := KeyOf(found.Digest), found.Digest
-	footprint := kinds.Footprint{Uses: object.Uses, Widens: true, Scope: object.Scope()}
+	footprint := object.Footprint()
 	if found.Whole == nil {
 		object.Created = created
 	} else {

@@ -87,8 +87,13 @@ func (s *Snapshot) StrictConfig() *config.Configuration {
 	return &strict
 }
 
-// Apply adds the policies, exemptions and Namespaces of files, as kubectl apply would.
+// Apply adds the policies, exemptions, Namespaces, classes and issuers of files, as kubectl apply would.
 func (s *Snapshot) Apply(files *manifest.Set) {
+	for _, set := range append(files.Overlays(), files) {
+		for _, object := range set.Setup {
+			s.Setup.Set(object)
+		}
+	}
 	for _, namespace := range files.Namespaces {
 		s.AddNamespace(namespace.Object.Name, namespace.Object.Labels)
 	}

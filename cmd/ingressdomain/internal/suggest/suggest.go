@@ -76,6 +76,7 @@ func (g *suggester) evaluator(more ...[]v1alpha1.DomainPolicy) *verdict.Evaluato
 // stateWith returns the cluster's namespaces and claims, with objects as the stored ones.
 func stateWith(s *snapshot.Snapshot, objects []*kinds.Object) verdict.State {
 	state := verdict.NewSnapshot()
+	state.Setup = s.Setup
 	for _, namespace := range s.Namespaces() {
 		set, _ := s.Labels(namespace)
 		state.AddNamespace(namespace, set)
