@@ -1,6 +1,10 @@
 # A team may have a rule with no host on its own load balancer, and gains nothing on the shared one.
-# The shared controller must ignore this class. Traefik serves every class of its controller, unless its
-# ingressClass option names one.
+# The class has a controller of its own. A shared Traefik would serve a second class of traefik.io/ingress-controller too.
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: arcade}
+spec: {controller: example.com/arcade}
+---
 apiVersion: v1
 kind: Namespace
 metadata: {name: arcade}

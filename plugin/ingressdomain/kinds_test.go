@@ -87,11 +87,12 @@ func TestAnOutageBlocksOnlyRoutesThatTakeSomething(t *testing.T) {
 		h.send(routes, admission.Update, stored, fixture.Route("b", "web", "b.test")).expect(t, admitted)
 		h.send(routes, admission.Delete, stored, nil).expect(t, admitted)
 		h.write(fixture.GatewayAPI("HTTPRoute", "b", "mesh", `parentRefs: [{group: "", kind: Service, name: web}]`)).expect(t, admitted)
-		h.write(fixture.Gateway("b", "hostless", "")).expect(t, admitted)
+		h.write(fixture.Object(fixture.Middleware, "b", "gate", "")).expect(t, admitted)
 		if waited := time.Since(start); waited > 0 {
 			t.Errorf("those waited for %s", waited)
 		}
 		h.write(stored).expect(t, "503")
+		h.write(fixture.Gateway("b", "hostless", "")).expect(t, "503")
 	})
 }
 
@@ -155,7 +156,7 @@ func TestAnIgnoredKindIsNotEvenWatched(t *testing.T) {
 	h := started(t, "otherKinds: Ignore", owns("a"), fixture.EstablishedCRD(routes))
 	h.write(fixture.Route("b", "web", "a.test")).expect(t, admitted)
 	for _, action := range h.dynamic.Actions() {
-		if action.GetResource().Group != v1alpha1.GroupName && (action.GetVerb() == "list" || action.GetVerb() == "watch") && !strings.Contains(fmt.Sprint(action), v1alpha1.DomainGrants.Resource) {
+		if action.GetResource().Group != v1alpha1.GroupName && action.GetResource().Resource != "ingressclasses" && (action.GetVerb() == "list" || action.GetVerb() == "watch") && !strings.Contains(fmt.Sprint(action), v1alpha1.DomainGrants.Resource) {
 			t.Errorf("it called %v", action)
 		}
 	}
@@ -286,4 +287,24 @@ func TestMetricsAreByKind(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTraefikIsNoticedByItsClassesAndCRDs(t *testing.T) {
+	classes := fixture.ResourceOf(fixture.Object(fixture.GatewayClass, "", "", ""))
+	for name, sign := range map[string]*unstructured.Unstructured{
+		"an IngressClass": fixture.Object(fixture.IngressClass, "", "public", "controller: traefik.io/ingress-controller"),
+		"a GatewayClass":  fixture.Object(fixture.GatewayClass, "", "public", "controllerName: traefik.io/gateway-controller"),
+		"a CRD":           fixture.EstablishedCRD(fixture.ResourceOf(fixture.Object(fixture.IngressRoute, "", "", ""))),
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				h := started(t, "", owns("a", "paths: [/pay]"), fixture.RawPolicy("b", "hosts: [a.test], namespaces: [b]"), fixture.EstablishedCRD(classes),
+					fixture.Object(fixture.IngressClass, "", "nginx", "controller: k8s.io/ingress-nginx"))
+				h.create("a", fixture.Path("a.test", "/pay")).expect(t, admitted)
+				fixture.Must(t, h.dynamic.Tracker().Create(fixture.ResourceOf(sign), sign, ""))
+				time.Sleep(time.Second)
+				h.create("a", fixture.Path("a.test", "/pay")).expect(t, "PathNotOwned")
+			})
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package ingressdomain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,7 +111,7 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.Setup:
 		return true, w.setup.CatchUp(ctx)
 	case verdict.Neighbours:
-		return true, feed.Await(ctx, w.neighbours.Err)
+		return true, feed.Await(ctx, func() error { return cmp.Or(w.caches.Health.Ready(), w.neighbours.Err()) })
 	case verdict.FreshNeighbours:
 		return true, w.neighbours.CatchUp(ctx)
 	case verdict.Namesakes:

@@ -24,6 +24,8 @@ var (
 	ingressTLS            = &hosts.Place{Path: "spec.tls[].hosts[]", Noun: "Ingress", InTLS: true}
 	ingressAnnotations    = &hosts.Place{Path: "metadata.annotations[]", Noun: "Ingress", Bearer: hosts.OnRouting}
 	ingressPath           = &hosts.Place{Path: "spec.rules[].http.paths[].path", Noun: "Ingress", Pasted: true}
+	hostlessTLS           = &hosts.Place{Path: "spec.tls[].hosts", Noun: "Ingress", Latent: true, Rule: hosts.RuleOpenListener,
+		CatchAll: "with no hosts, which Istio takes for all", Remedy: "list the hosts"}
 )
 
 // Ingress returns the kind Ingress, which is always enforced.
@@ -37,6 +39,9 @@ func readIngress(r hosts.Reader, object, stored runtime.Object) Footprint {
 	uses := usesOfIngress(r, after)
 	footprint := Footprint{Uses: uses, Widens: true, Scope: scopeOfIngress(r, after)}
 	footprint.Latent = distinct(append(namesOfIngress(after), markOptions(after.Namespace, optionsOfIngress(after), uses)...))
+	if i := slices.IndexFunc(after.Spec.TLS, func(tls networkingv1.IngressTLS) bool { return len(tls.Hosts) == 0 }); i >= 0 {
+		footprint.Latent = append(footprint.Latent, Latent{Use: hosts.Use{Kind: hosts.CatchAll}.At(hostlessTLS, i), When: IfIstioServes})
+	}
 	if stored == nil {
 		return footprint
 	}

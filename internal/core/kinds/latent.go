@@ -31,6 +31,8 @@ const (
 	IfNameCollides
 	// IfIssuerIsShared is for a CA that is asked of the ClusterIssuer Subject, unless that is self-signed.
 	IfIssuerIsShared
+	// IfIstioServes is for a TLS entry with no hosts, if a class of its Ingress is Istio's.
+	IfIstioServes
 	// IfRoutesGain is for a listener with no hostname of the Gateway Subject, if a route that the listener would
 	// not bound can attach to it.
 	IfRoutesGain

@@ -16,8 +16,8 @@ var (
 	gatewayClass  = custom("GatewayClass", RoleRawConfig, annotationsOf("GatewayClass"), readClass, gatewayv1.GroupName, "gatewayclasses", gateway.versions...)
 	clusterIssuer = custom("ClusterIssuer", RoleRawConfig, annotationsOf("ClusterIssuer"), readIssuer, certificate.resource.Group, "clusterissuers", "v1")
 
-	// OfTraefik marks what shows that a cluster has Traefik, and SelfSigned an issuer that has no CA of its own.
-	OfTraefik, SelfSigned = keyOf("setup", "Traefik"), keyOf("setup", "self-signed")
+	// OfTraefik marks what shows that a cluster has Traefik, OfIstio a class of Istio's, and SelfSigned an issuer that has no CA of its own.
+	OfTraefik, OfIstio, SelfSigned = keyOf("setup", "Traefik"), keyOf("setup", "Istio"), keyOf("setup", "self-signed")
 )
 
 // SetupKinds returns them.
@@ -25,6 +25,9 @@ func SetupKinds() []*Kind { return []*Kind{ingressClass, gatewayClass, clusterIs
 
 // Namespaced is false for them.
 func (k *Kind) Namespaced() bool { return !slices.Contains(SetupKinds(), k) }
+
+// IngressClass returns that kind.
+func IngressClass() *Kind { return ingressClass }
 
 // GatewayClass returns that kind.
 func GatewayClass() *Kind { return gatewayClass }
@@ -41,16 +44,13 @@ type classSpec struct {
 }
 
 func readClass(s *survey, spec *classSpec) {
-	s.markIf(strings.HasPrefix(spec.Controller+spec.ControllerName, "traefik.io/"), OfTraefik)
+	domain, _, _ := strings.Cut(spec.Controller+spec.ControllerName, "/")
+	s.latent = []Latent{{Key: map[string]Key{traefikGroup: OfTraefik, "istio.io": OfIstio}[domain]}}
 }
 
 func readIssuer(s *survey, spec *map[string]json.RawMessage) {
-	_, selfSigned := (*spec)["selfSigned"]
-	s.markIf(selfSigned && len(*spec) == 1, SelfSigned)
-}
-
-func (s *survey) markIf(marked bool, mark Key) {
-	if s.latent = make([]Latent, 1); marked {
-		s.latent[0].Key = mark
+	s.latent = make([]Latent, 1)
+	if _, selfSigned := (*spec)["selfSigned"]; selfSigned && len(*spec) == 1 {
+		s.latent[0].Key = SelfSigned
 	}
 }

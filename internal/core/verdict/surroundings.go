@@ -26,8 +26,8 @@ func (e *Evaluator) HasTraefik() bool {
 // isTraefiks reports whether Traefik may serve a Gateway. A class that does not exist may yet be made.
 func (e *Evaluator) isTraefiks(gateway hosts.Scope) bool {
 	return e.HasTraefik() && slices.ContainsFunc(gateway.Entrances, func(entrance hosts.Entrance) bool {
-		class := e.state.Setup.Get(kinds.GatewayClass(), types.NamespacedName{Name: entrance.Name})
-		return entrance.Kind == hosts.EntranceClass && (class == nil || class.Latent[0].Key == kinds.OfTraefik)
+		mark, exists := e.markOf(kinds.GatewayClass(), entrance.Name)
+		return entrance.Kind == hosts.EntranceClass && (!exists || mark == kinds.OfTraefik)
 	})
 }
 
@@ -36,10 +36,15 @@ var selfSignedName = regexp.MustCompile(`self-?sign`)
 // isSelfSigned goes by the name of a ClusterIssuer that does not exist, since Helm and a restore create it after
 // its Certificates. Only an administrator can.
 func (e *Evaluator) isSelfSigned(name string) bool {
-	if issuer := e.state.Setup.Get(kinds.ClusterIssuer(), types.NamespacedName{Name: name}); issuer != nil {
-		return issuer.Latent[0].Key == kinds.SelfSigned
+	mark, exists := e.markOf(kinds.ClusterIssuer(), name)
+	return mark == kinds.SelfSigned || !exists && selfSignedName.MatchString(name)
+}
+
+func (e *Evaluator) markOf(kind *kinds.Kind, name string) (mark kinds.Key, exists bool) {
+	if object := e.state.Setup.Get(kind, types.NamespacedName{Name: name}); object != nil && len(object.Latent) > 0 {
+		return object.Latent[0].Key, true
 	}
-	return selfSignedName.MatchString(name)
+	return 0, false
 }
 
 // surroundings decides which latent uses of one object are made.
@@ -92,6 +97,11 @@ func (s *surroundings) makes(l *kinds.Latent) bool {
 	case kinds.IfIssuerIsShared:
 		s.doubts |= Setup
 		return !s.isSelfSigned(l.Subject)
+	case kinds.IfIstioServes:
+		return slices.ContainsFunc(s.req.Scope.Entrances, func(entrance hosts.Entrance) bool {
+			mark, exists := s.markOf(kinds.IngressClass(), entrance.Name)
+			return entrance.Kind == hosts.EntranceClass && (mark == kinds.OfIstio || !exists && entrance.Name == "istio")
+		})
 	case kinds.IfRoutesGain:
 		if s.routesGain == nil {
 			s.routesGain = new(s.wouldGain(l.Subject))
@@ -150,10 +160,10 @@ func (s *surroundings) isAmbiguous(l *kinds.Latent) bool {
 // hostnames, or that is in violation. Only the routes of its own namespace count, so that no tenant can block
 // the platform's Gateway.
 func (s *surroundings) wouldGain(gateway string) bool {
+	s.doubts |= Neighbours
 	if byPrivilege, byPermit := s.view.MayRouteAll(s.namespace, gateway, kinds.HostlessRoute().Key()); byPrivilege || byPermit {
 		return true
 	}
-	s.doubts |= Neighbours
 	return slices.ContainsFunc(s.state.Objects.Bearers(kinds.RoutesOf(gateway), ""), func(route inventory.Bearer) bool {
 		return len(s.examine(s.view, s.namespace, route.Kind, new(asStored(route.Object))).violations) > 0
 	})

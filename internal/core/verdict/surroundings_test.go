@@ -34,6 +34,7 @@ func surrounded(t *testing.T, settings string, withTraefik bool) *world {
 	setup := []kinds.APIObject{
 		fixture.Object(fixture.GatewayClass, "", "private", "controllerName: example.com/private"),
 		fixture.Object(fixture.GatewayClass, "", "shared", "controllerName: example.com/shared"),
+		fixture.Object(fixture.IngressClass, "", "mesh", "controller: istio.io/ingress-controller"),
 		fixture.Object(fixture.ClusterIssuer, "", "bootstrap", "selfSigned: {}"),
 		fixture.Object(fixture.ClusterIssuer, "", "selfsigned-ca", "ca: {secretName: root}"),
 	}
@@ -91,6 +92,11 @@ func surroundedCases() map[string]surroundedCase {
 	}
 	ca := func(namespace, issuer string) kinds.APIObject {
 		return fixture.Object(fixture.Certificate, namespace, "ca", "isCA: true, commonName: ca, issuerRef: {"+issuer+"}")
+	}
+	forAllHosts := func(class string) kinds.APIObject {
+		ing := fixture.Ingress("shop", "web", fixture.Hosts("shop.test"), fixture.TLS())
+		ing.Spec.IngressClassName = &class
+		return ing
 	}
 	grant := fixture.Object(fixture.Grant, "root", "loan", "hosts: [api.test], namespaces: [guest], paths: [/docs]")
 	return map[string]surroundedCase{
@@ -151,6 +157,10 @@ func surroundedCases() map[string]surroundedCase {
 		"OwnGateway on Traefik":             {written: gatewayOf("own", "traefik", http), want: catchAll},
 		"and a whole port there":            {written: gatewayOf("own", "traefik", "protocol: TCP"), want: catchAll},
 		"CatchAll on Traefik":               {written: gatewayOf("all", "traefik", http)},
+
+		"TLS with no hosts in Istio": {written: forAllHosts("mesh"), want: catchAll, elsewhere: catchAll},
+		"in its usual class":         {written: forAllHosts("istio"), want: catchAll, elsewhere: catchAll},
+		"in another class":           {written: forAllHosts("nginx")},
 
 		"a CA from a shared one":            {written: ca("shop", "kind: ClusterIssuer, name: selfsigned-ca"), want: raw, elsewhere: raw},
 		"from one that does not exist":      {written: ca("shop", "kind: ClusterIssuer, name: company"), want: raw, elsewhere: raw},

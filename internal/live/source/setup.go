@@ -22,10 +22,13 @@ type Setup struct {
 	loaded  atomic.Bool
 }
 
-// NewSetup returns a cache that has not started. It learns of Traefik's CRDs from judged.
+// NewSetup returns a cache that has not started. It leaves out the API groups of which nothing is judged.
 func NewSetup(judged *Objects, client dynamic.Interface) *Setup {
 	s := &Setup{Objects: &Objects{Inventory: inventory.New(), config: judged.config}}
 	for _, kind := range kinds.SetupKinds() {
+		if !slices.ContainsFunc(judged.all, func(r watched) bool { return r.kind.Resource().Group == kind.Resource().Group }) {
+			continue
+		}
 		f := &follower{destination: destination{kind: kind, into: s.Objects}, client: client, locator: builtIn(kind.Versions()[0])}
 		if kind.HasCRD() {
 			f.locator = newDefinition(kind, client)

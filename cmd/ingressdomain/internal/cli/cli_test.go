@@ -171,6 +171,28 @@ func TestOtherKindsInFiles(t *testing.T) {
 	}
 }
 
+func TestClassesAndIssuersInFiles(t *testing.T) {
+	const colliding = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: prod, namespace: shop}, spec: {rules: [{host: web.a.test, http: {paths: [$PATH]}}]}}
+---
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: shop-prod}, spec: {rules: [{host: a.test, http: {paths: [$PATH]}}]}}
+---
+`
+	ingresses := strings.ReplaceAll(colliding, "$PATH", "{path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}")
+	const class = "{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: public}, spec: {controller: traefik.io/ingress-controller}}"
+	stating := func(present string) string {
+		return "--config=" + file(t, "config.yaml", "traefik: {present: "+present+"}")
+	}
+	run(ingresses, "check", "-").expect(t, 0)
+	run(ingresses+class, "check", "-").expect(t, 1, "NameCollides")
+	run(ingresses+"{apiVersion: traefik.io/v1alpha1, kind: Middleware, metadata: {name: gate, namespace: a}}", "check", "-").expect(t, 1, "NameCollides")
+	run(ingresses, "check", stating("true"), "-").expect(t, 1, "NameCollides")
+	run(ingresses+class, "check", stating("false"), "-").expect(t, 0)
+
+	const ca = "{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: ca, namespace: a}, spec: {isCA: true, issuerRef: {kind: ClusterIssuer, name: root}}}\n---\n"
+	run(ca, "check", "-").expect(t, 1, "spec.isCA: RawConfigForbidden")
+	run(ca+"{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: root}, spec: {selfSigned: {}}}", "check", "-").expect(t, 0)
+}
+
 func TestGrantsInFiles(t *testing.T) {
 	grant := func(spec string) string {
 		return "---\n{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainGrant, metadata: {name: loan, namespace: a}, spec: {" + spec + "}}\n"
