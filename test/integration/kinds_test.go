@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -71,7 +72,9 @@ func installOtherKinds(t testing.TB, s *cluster.Server) {
 			all = append(all, crds.Schemaless(t, ofType))
 		}
 	}
-	crds.Install(t, s, all...)
+	issuers := crds.Schemaless(t, fixture.ClusterIssuer)
+	fixture.Must(t, unstructured.SetNestedField(issuers.Object, "Cluster", "spec", "scope"))
+	crds.Install(t, s, append(all, issuers)...)
 }
 
 // objectNaming returns an object of a type that names a host.
@@ -150,6 +153,31 @@ var kindScenes = map[string]func(*scene){
 		s.expect("WildcardOverlaps", s.put(s.b, fixture.VirtualService, `hosts: ["*.$D"]`))
 		s.expect(admitted, s.put(s.b, fixture.ServiceEntry, `hosts: [free.$D, a.$D], exportTo: ["."]`))
 		s.expect(admitted, s.put(s.a, fixture.ServiceEntry, "hosts: [free.$D, a.$D]"))
+	},
+	"a CA comes only from a self-signed ClusterIssuer": func(s *scene) {
+		for spec, verdict := range map[string]string{"selfSigned: {}": admitted, "ca: {secretName: root}": "RawConfigForbidden"} {
+			issuer := s.a + "-" + spec[:2]
+			s.server.Apply(s, fixture.Object(fixture.ClusterIssuer, "", issuer, spec))
+			ca := fixture.Object(fixture.Certificate, s.b, issuer, "isCA: true, commonName: ca, issuerRef: {kind: ClusterIssuer, name: "+issuer+"}")
+			fixture.Must(s, request.Create(s.Context(), s.server.Client, ca).Is(verdict))
+
+			text, err := ca.MarshalJSON()
+			fixture.Must(s, err)
+			code, _, _ := cluster.RunTool(s, bytes.NewReader(text), "check", "--cluster", "--kubeconfig", s.server.Kubeconfig(s), "-")
+			fixture.Must(s, equal(code == 0, verdict == admitted))
+		}
+	},
+	"a name in Traefik goes to the first, and is free at once when that goes": func(s *scene) {
+		longer := s.b + "-prod"
+		s.server.AddTenants(s, longer)
+		balance := func(namespace, name, service string) *unstructured.Unstructured {
+			return fixture.Object(fixture.IngressRoute, namespace, "web", fmt.Sprintf("routes: [{match: Host(`%s`), services: [{name: %s, port: 80}, {name: other, port: 80}]}]", s.host(name), service))
+		}
+		s.expect(admitted, request.Apply(s.Context(), s.server.Client, balance(s.b, "b", "web")))
+		s.expect(admitted, request.Apply(s.Context(), s.server.Client, balance(longer, "free", "web")))
+		s.expect("NameCollides", request.Apply(s.Context(), s.server.Client, balance(s.b, "b", "prod-web")))
+		fixture.Must(s, request.Delete(s.Context(), s.server.Client, balance(longer, "free", "web")))
+		s.expect(admitted, request.Apply(s.Context(), s.server.Client, balance(s.b, "b", "prod-web")))
 	},
 	"a described kind says what empty means": func(s *scene) {
 		s.says(s.expect("CatchAllForbidden", s.put(s.b, site, "domains: []")), "spec.domains: CatchAllForbidden")
