@@ -87,12 +87,12 @@ func TestAnOutageBlocksOnlyRoutesThatTakeSomething(t *testing.T) {
 		h.send(routes, admission.Update, stored, fixture.Route("b", "web", "b.test")).expect(t, admitted)
 		h.send(routes, admission.Delete, stored, nil).expect(t, admitted)
 		h.write(fixture.GatewayAPI("HTTPRoute", "b", "mesh", `parentRefs: [{group: "", kind: Service, name: web}]`)).expect(t, admitted)
-		h.write(fixture.Object(fixture.Middleware, "b", "gate", "")).expect(t, admitted)
 		if waited := time.Since(start); waited > 0 {
 			t.Errorf("those waited for %s", waited)
 		}
 		h.write(stored).expect(t, "503")
 		h.write(fixture.Gateway("b", "hostless", "")).expect(t, "503")
+		h.write(fixture.Object(fixture.Middleware, "b", "gate", "")).expect(t, "503")
 	})
 }
 

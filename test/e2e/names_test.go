@@ -65,14 +65,36 @@ func (w *world) collideNames(t *testing.T) {
 		"a router":             {ingressTo(stranger, "prod-web", "ingress-prod.test", "web"), "ingress.prod.test", neighbour, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reloads := 0
 			w.tryWrite(t, tc.object, func() bool {
-				reloads++ // Each change has Traefik choose again.
-				w.As(t, stranger).Apply(t, ingressTo(stranger, "reload", "reload.stranger.test", fmt.Sprint("none", reloads)), gate(stranger, "reload", fmt.Sprintf("10.0.0.%d/32", reloads%250)))
+				w.reload(t)
 				return w.get(t.Context(), "http", tc.theirs, "/") != tc.answer || tc.mine != "" && w.get(t.Context(), "http", tc.mine, "/") == neighbour
 			})
 		})
 	}
+	t.Run("a Secret", w.displaceCertificate)
+}
+
+// displaceCertificate has the stranger's Secret get the name of the neighbour's.
+func (w *world) displaceCertificate(t *testing.T) {
+	const host = "tls.prod.test"
+	serving := func(tenant, host, secret string) *unstructured.Unstructured {
+		w.addSecret(t, tenant, secret, host)
+		ing := fixture.Ingress(tenant, "tls", fixture.TLS(host), fixture.Hosts(host))
+		ing.Spec.TLS[0].SecretName = secret
+		return fixture.Unstructured(ing)
+	}
+	w.As(t, neighbour).Apply(t, serving(neighbour, host, "tls"))
+	w.tryWrite(t, serving(stranger, "tls.stranger.test", "prod-tls"), func() bool {
+		w.reload(t)
+		return !w.servesCertificateOf(t, neighbour, host)
+	})
+}
+
+// reload has Traefik choose again.
+func (w *world) reload(t *testing.T) {
+	w.markers++
+	w.As(t, stranger).Apply(t, ingressTo(stranger, "reload", fmt.Sprintf("reload%d.stranger.test", w.markers%2), "web"),
+		fixture.Object(fixture.Middleware, stranger, "reload", fmt.Sprintf("retry: {attempts: %d}", w.markers)))
 }
 
 // TestTheNamesAreTraefiks compares the names that are foreseen for some objects with those in Traefik's API.

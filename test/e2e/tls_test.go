@@ -24,11 +24,7 @@ const secureHost = "secure.granted.test"
 func (w *world) takeTLS(t *testing.T) {
 	w.As(t, owner).Apply(t, fixture.Unstructured(fixture.Ingress(owner, "secure", fixture.Path(secureHost, "/"), fixture.Annotation("traefik.ingress.kubernetes.io/router.tls", "true"))))
 	w.await(t, "https", secureHost, "/", owner)
-	certificate, key, err := cert.GenerateSelfSignedCertKey(stranger, nil, []string{secureHost, lostHost})
-	fixture.Must(t, err)
-	_, err = w.Kube.CoreV1().Secrets(stranger).Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "mine"}, Type: corev1.SecretTypeTLS,
-		Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key}}, metav1.CreateOptions{})
-	fixture.Must(t, err)
+	w.addSecret(t, stranger, "mine", secureHost, lostHost)
 
 	t.Run("a reused connection", func(t *testing.T) {
 		const sni = "tcp.stranger.test"
@@ -59,7 +55,7 @@ func (w *world) takeTLS(t *testing.T) {
 	})
 	t.Run("the default store", func(t *testing.T) {
 		w.tryWrite(t, fixture.Object("traefik.io/v1alpha1 TLSStore", stranger, "default", "defaultCertificate: {secretName: mine}"),
-			func() bool { return w.servesStrangersCertificate(t, secureHost) })
+			func() bool { return w.servesCertificateOf(t, stranger, secureHost) })
 	})
 }
 
@@ -88,7 +84,7 @@ func (w *world) widenViolators(t *testing.T) {
 	})
 	t.Run("a certificate for no hosts", func(t *testing.T) {
 		ingress.Spec.TLS = []networkingv1.IngressTLS{{SecretName: "mine"}}
-		w.tryWrite(t, fixture.Unstructured(ingress), func() bool { return w.servesStrangersCertificate(t, lostHost) })
+		w.tryWrite(t, fixture.Unstructured(ingress), func() bool { return w.servesCertificateOf(t, stranger, lostHost) })
 	})
 }
 
@@ -118,12 +114,21 @@ func (w *world) tryWrite(t *testing.T, object *unstructured.Unstructured, taken 
 	until(false)
 }
 
-func (p *proxy) servesStrangersCertificate(t *testing.T, host string) bool {
+func (p *proxy) servesCertificateOf(t *testing.T, tenant, host string) bool {
 	dialer := tls.Dialer{Config: &tls.Config{ServerName: host, InsecureSkipVerify: true}} // The question is whose it is.
 	connection, err := dialer.DialContext(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", p.ports["https"]))
 	if err != nil {
 		return false
 	}
 	defer func() { _ = connection.Close() }()
-	return connection.(*tls.Conn).ConnectionState().PeerCertificates[0].VerifyHostname(stranger) == nil
+	return connection.(*tls.Conn).ConnectionState().PeerCertificates[0].VerifyHostname(tenant) == nil
+}
+
+// addSecret adds a certificate for some hosts, and for the name of its tenant.
+func (w *world) addSecret(t *testing.T, tenant, name string, hosts ...string) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey(tenant, nil, hosts)
+	fixture.Must(t, err)
+	_, err = w.Kube.CoreV1().Secrets(tenant).Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Type: corev1.SecretTypeTLS,
+		Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key}}, metav1.CreateOptions{})
+	fixture.Must(t, err)
 }

@@ -49,7 +49,7 @@ var sharingScenes = map[string]func(*scene){
 		s.expect(admitted, s.lend(s.a, "hosts: [a.$D], paths: [/docs], namespaceSelector: {matchLabels: {$D: docs}}"))
 		s.expect("HostNotOwned", s.try(s.b, fixture.Path(s.host("a"), "/docs")))
 		s.label(s.b, "docs")
-		s.expect(admitted, s.try(s.b, fixture.Path(s.host("a"), "/docs"), fixture.TLS(s.host("a"))))
+		s.expect(admitted, s.try(s.b, fixture.Path(s.host("a"), "/docs/"), fixture.TLS(s.host("a"))))
 		s.expect("HostNotOwned", s.try(s.b, fixture.Path(s.host("a"), "/")))
 	},
 	"two teams share a host by path": func(s *scene) {

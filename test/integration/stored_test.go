@@ -138,6 +138,12 @@ func servedWhole(t *testing.T, s *cluster.Server, want *unstructured.Unstructure
 	if want.GetKind() != "DomainReport" { // That is all status.
 		fixture.DropStatus(got)
 		fixture.DropStatus(want)
+		if _, noted, _ := unstructured.NestedString(got.Object, "spec", "unusedSince"); noted { // The sweeper has begun the hold.
+			unstructured.RemoveNestedField(got.Object, "spec", "unusedSince")
+			got.SetGeneration(want.GetGeneration())
+			got.SetManagedFields(nil)
+			want.SetManagedFields(nil)
+		}
 		fixture.Must(t, same(got, want))
 	}
 }

@@ -13,6 +13,8 @@ type Place struct {
 	Problem, Reason string
 	// Latent is set if a use is made here only in some surroundings.
 	Latent bool
+	// OnHost is set for a barred use whose value begins with a host, and goes on after a "/" or a space.
+	OnHost bool
 	// AtEdge is set where a platform's shared Gateway is expected to name its
 	// tenants' hosts, so that a refusal can point to the Edge privilege.
 	AtEdge bool

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -28,6 +29,10 @@ var (
 
 	openListener = &hosts.Place{Path: "spec.listeners[].hostname", Noun: "Gateway", Ranked: true, Latent: true, Rule: hosts.RuleOpenListener,
 		CatchAll: "with no hostname, and in a namespace whose routes may lack one or be in violation", Remedy: "give the listener a hostname"}
+	openToSets = &hosts.Place{Path: "spec.allowedListeners", Noun: "Gateway", Latent: true, Rule: hosts.RuleOpenListener,
+		CatchAll: "open to ListenerSets, and in a namespace that may take whole ports on its own Gateways", Remedy: "remove allowedListeners"}
+	refusedSetParent = &hosts.Place{Path: "spec.parentRef", Noun: "ListenerSet", Latent: true, Rule: hosts.RuleOpenListener, Reason: refusedParent.Reason,
+		Problem: "is a Gateway on which this namespace may not take a whole port", Remedy: "use HTTP, HTTPS or TLS"}
 	terminatingListener = &hosts.Place{Path: "spec.listeners[].tls.mode", Noun: "Gateway", Ranked: true, Latent: true, Rule: hosts.RuleTraefik,
 		CatchAll: "with TLS that Traefik ends, with a certificate that may have other hosts", Remedy: "use the mode Passthrough"}
 	sharedPort = &hosts.Place{Path: "spec.listeners[].protocol", Noun: "Gateway", Ranked: true, Latent: true, Rule: hosts.RuleTraefik,
@@ -111,6 +116,9 @@ func readGateway(s *survey, spec *gatewaySpec) {
 	sets := &spec.AllowedListeners.Namespaces
 	setDefault(&sets.From, gatewayv1.NamespacesFromNone)
 	expose(s, "allowedListeners", sets)
+	if *sets.From != gatewayv1.NamespacesFromNone {
+		s.open(openToSets, "")
+	}
 	expose(s, "class", spec.GatewayClassName)
 	s.enter(hosts.EntranceClass, string(spec.GatewayClassName))
 	expose(s, "addresses", append([]gatewayv1.GatewaySpecAddress{}, spec.Addresses...))
@@ -125,6 +133,10 @@ func readListenerSet(s *survey, spec *listenerSetSpec) {
 	for i := range spec.Listeners {
 		l := &spec.Listeners[i]
 		l.read(s, setListeners, i, p.namespace == s.namespace)
+		if l.takesThePort() && p.namespace == s.namespace {
+			name := p.namespace + "/" + p.name
+			s.latently(IfGatewayIsRefused, name, hosts.Use{Kind: hosts.Barred, Value: name}.At(refusedSetParent))
+		}
 		if l.Hostname == nil && !l.takesThePort() && l.Protocol != gatewayv1.UDPProtocolType {
 			s.catchAll(setListeners.hostname, i)
 		}
@@ -159,11 +171,17 @@ func (l *listener) readLatent(s *survey, name string, index int) {
 	case l.takesThePort():
 		s.latently(IfTraefikSharesPort, "", hosts.Use{Kind: hosts.CatchAll}.At(sharedPort, index))
 	case l.Hostname == nil && l.Protocol != gatewayv1.UDPProtocolType && l.Protocol != "HBONE":
-		s.latently(IfRoutesGain, s.namespace+"/"+s.name, hosts.Use{Kind: hosts.OwnCatchAll}.At(openListener, index))
+		s.open(openListener, name, index)
 	}
 	if l.Protocol == gatewayv1.TLSProtocolType && l.TLS.Mode == gatewayv1.TLSModeTerminate {
-		s.latently(IfTraefikEndsTLS, name, hosts.Use{Kind: hosts.CatchAll}.At(terminatingListener, index))
+		s.latently(IfTraefikEndsTLS, fmt.Sprint(name, ":", l.Port), hosts.Use{Kind: hosts.CatchAll}.At(terminatingListener, index))
 	}
+}
+
+// open adds a way into a Gateway that no hostname bounds. A route can ask for it by its name, so a new one has a new key.
+func (s *survey) open(at *hosts.Place, name string, indexes ...int) {
+	own := s.namespace + "/" + s.name
+	s.latent = append(s.latent, Latent{Use: hosts.Use{Kind: hosts.OwnCatchAll}.At(at, indexes...), Subject: own, Key: keyOf(at.Path, own+"/"+name), When: IfRoutesGain})
 }
 
 // Gateway returns Gateway API's kind of that name.

@@ -27,6 +27,8 @@ type Condition uint8
 const (
 	// Never is for a mark.
 	Never Condition = iota
+	// IfTraefik asks only whether the cluster has Traefik.
+	IfTraefik
 	// IfNameCollides is for a name that Traefik makes up for something of the namespace Subject.
 	IfNameCollides
 	// IfIssuerIsShared is for a CA that is asked of the ClusterIssuer Subject, unless that is self-signed.
@@ -38,11 +40,11 @@ const (
 	IfRoutesGain
 	// IfGatewayIsRefused is for a route with no hostnames, if the Gateway Subject may not have such a listener.
 	IfGatewayIsRefused
-	// IfTraefikEndsTLS is for the listener Subject, if its Gateway is of a class of Traefik's.
+	// IfTraefikEndsTLS is for the listener Subject, "name:port", if its Gateway is of a class of Traefik's.
 	IfTraefikEndsTLS
 	// IfTraefikSharesPort is for what OwnGateway allows, if the Gateway is of such a class.
 	IfTraefikSharesPort
-	// IfParentEndsTLS is for a TLSRoute on such a listener. Subject is "namespace/name/listener", or "namespace/name/".
+	// IfParentEndsTLS is for a TLSRoute on such a listener. Subject is "namespace/name/listener:port", where the last two may be "" and 0.
 	IfParentEndsTLS
 )
 

@@ -39,7 +39,7 @@ var overreaches = func() map[*hosts.Place]*[SetsOptions + 1]hosts.Place {
 		}
 		for i := range all[of] {
 			at := &all[of][i]
-			at.Path, at.Noun, at.Latent, at.Reason = of.Path, of.Noun, true, string(policy.ReasonPathNotOwned)
+			at.Path, at.Noun, at.Latent, at.OnHost, at.Reason = of.Path, of.Noun, true, true, string(policy.ReasonPathNotOwned)
 		}
 	}
 	return all
@@ -50,9 +50,9 @@ func MayOverreach(use hosts.Use) bool {
 	return use.IsHost() && use.Role <= hosts.RoleSolver && overreaches[use.Place()] != nil
 }
 
-// Of returns what such a use takes besides. path may be empty.
-func (o Overreach) Of(use hosts.Use, path string) hosts.Use {
-	use.Kind, use.Value, use.Role = hosts.Barred, use.Value+path, hosts.RoleRoute
+// Of returns what such a use takes besides. detail is a path, or begins with a space, or is empty.
+func (o Overreach) Of(use hosts.Use, detail string) hosts.Use {
+	use.Kind, use.Value, use.Role = hosts.Barred, use.Value+detail, hosts.RoleRoute
 	return use.Moved(&overreaches[use.Place()][o])
 }
 
@@ -90,7 +90,7 @@ func optionsOfIngress(ing *networkingv1.Ingress) string {
 	for key, value := range ing.Annotations {
 		if strings.EqualFold(key, optionsAnnotation) {
 			stated = append(stated, value)
-		} else if strings.EqualFold(key, strings.TrimSuffix(optionsAnnotation, ".options")) && strings.EqualFold(value, "false") {
+		} else if strings.EqualFold(key, strings.TrimSuffix(optionsAnnotation, ".options")) && value != "" && !strings.EqualFold(value, "true") {
 			return ""
 		}
 	}

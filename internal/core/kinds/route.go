@@ -166,7 +166,7 @@ func readTLSRoute(s *survey, spec *routeSpec[struct{}]) {
 	spec.nameBackends(s, streamServices)
 	for i, ref := range spec.ParentRefs {
 		if p := s.parent(ref); p.isGateway() {
-			s.latently(IfParentEndsTLS, p.namespace+"/"+p.name+"/"+string(ptr.Deref(ref.SectionName, "")), hosts.Use{Kind: hosts.CatchAll}.At(terminatingParent, i))
+			s.latently(IfParentEndsTLS, fmt.Sprintf("%s/%s/%s:%d", p.namespace, p.name, ptr.Deref(ref.SectionName, ""), ptr.Deref(ref.Port, 0)), hosts.Use{Kind: hosts.CatchAll}.At(terminatingParent, i))
 		}
 	}
 }
@@ -263,7 +263,7 @@ var innerParents = map[string][]string{
 	"policy.linkerd.io": {"Server", "EgressNetwork"}, "kuma.io": {"MeshService", "MeshExternalService", "MeshMultiZoneService"},
 }
 
-// enterBy cannot tell which Gateway a ListenerSet belongs to, since no verdict reads a parent.
+// enterBy cannot tell which Gateway a ListenerSet belongs to, since an entrance follows from the object alone.
 func (s *survey) enterBy(p parent) {
 	if p.isGateway() {
 		s.enter(hosts.EntranceGateway, p.namespace+"/"+p.name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,7 @@ const (
 
 var (
 	ingressRouters  = tableOf("router@kubernetes", "Ingress", "spec.rules[].http.paths[]", "Ingress")
+	ingressSecrets  = tableOf("certificate@kubernetes", "Ingress", "spec.tls[].secretName", "Secret")
 	ingressServices = tableOf("service@kubernetes", "Ingress", "spec.rules[].http.paths[].backend", "Service")
 
 	streamServices = tableOf("TCP service@kubernetesgateway", "route", "spec.rules[].backendRefs[]", "Service")
@@ -60,9 +62,29 @@ func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber
 // TraefikName returns the name that Traefik makes of a text.
 func TraefikName(text string) string { return strings.Join(strings.FieldsFunc(text, isSeparator), "-") }
 
-func (t nameTable) entry(namespace, name string, indexes ...int) Latent {
+// maxNames bounds those of one object, repeats included. One that has more cannot be compared.
+const maxNames = 10_000
+
+var tooManyNames = &hosts.Place{Path: "spec", Latent: true, Rule: hosts.RuleTraefik, Reason: string(policy.ReasonNameCollides),
+	Problem: fmt.Sprintf("has over %d routers and backends, whose names in Traefik are not compared", maxNames), Remedy: "split the object"}
+
+// add appends a name within a namespace.
+func (t nameTable) add(all []Latent, namespace, name string, indexes ...int) []Latent {
+	if len(all) >= maxNames {
+		if all[len(all)-1].When != IfTraefik {
+			all = append(all, Latent{Use: hosts.Use{Kind: hosts.Barred}.At(tooManyNames), When: IfTraefik})
+		}
+		return all
+	}
+	var sum maphash.Hash
+	sum.SetSeed(keySeed)
 	value := namespace + "/" + name
-	return Latent{Use: hosts.Use{Kind: hosts.Barred, Value: value}.At(t.at, indexes...), Subject: namespace, Key: keyOf(t.list, TraefikName(value)), When: IfNameCollides}
+	_, _ = sum.WriteString(t.list) // It never fails.
+	for word := range strings.FieldsFuncSeq(value, isSeparator) {
+		_ = sum.WriteByte('-')
+		_, _ = sum.WriteString(word)
+	}
+	return append(all, Latent{Use: hosts.Use{Kind: hosts.Barred, Value: value}.At(t.at, indexes...), Subject: namespace, Key: Key(sum.Sum64()), When: IfNameCollides})
 }
 
 // hashDigits is the length of the hash of a rule in a name.
@@ -87,10 +109,15 @@ func withoutHashes(name string) string {
 func namesOfIngress(ing *networkingv1.Ingress) (names []Latent) {
 	for i, rule := range ing.Spec.Rules {
 		for j, path := range pathsOf(rule) {
-			names = append(names, ingressRouters.entry(ing.Namespace, withoutHashes(ing.Name+"-"+rule.Host+path.Path), i, j))
+			names = ingressRouters.add(names, ing.Namespace, withoutHashes(ing.Name+"-"+rule.Host+path.Path), i, j)
 			if service := path.Backend.Service; service != nil {
-				names = append(names, ingressServices.entry(ing.Namespace, service.Name+"-"+cmp.Or(service.Port.Name, strconv.Itoa(int(service.Port.Number))), i, j))
+				names = ingressServices.add(names, ing.Namespace, service.Name+"-"+cmp.Or(service.Port.Name, strconv.Itoa(int(service.Port.Number))), i, j)
 			}
+		}
+	}
+	for i, tls := range ing.Spec.TLS {
+		if tls.SecretName != "" {
+			names = ingressSecrets.add(names, ing.Namespace, tls.SecretName, i)
 		}
 	}
 	return names
@@ -106,14 +133,14 @@ type backend struct {
 // nameBackend adds the name of a Service.
 func (s *survey) nameBackend(t nameTable, to backend, indexes ...int) {
 	if cmp.Or(to.Kind, "Service") == "Service" && to.Port != nil {
-		s.latent = append(s.latent, t.entry(cmp.Or(to.Namespace, s.namespace), to.Name+t.beforePort+"-"+to.Port.String()+t.afterPort, indexes...))
+		s.latent = t.add(s.latent, cmp.Or(to.Namespace, s.namespace), to.Name+t.beforePort+"-"+to.Port.String()+t.afterPort, indexes...)
 	}
 }
 
 // nameRule adds the names of a rule of one of Traefik's own routes. A single backend gets none of its own.
 func (s *survey) nameRule(t nameTable, suffix string, backends []backend, index int) {
 	name := s.name + "-" + suffix
-	s.latent = append(s.latent, t.entry(s.namespace, name, index))
+	s.latent = t.add(s.latent, s.namespace, name, index)
 	for i, to := range backends {
 		switch {
 		case len(backends) == 1:
@@ -129,7 +156,7 @@ func (s *survey) nameRule(t nameTable, suffix string, backends []backend, index 
 func listedByName[S any](kind, list, group, plural string, read func(*survey, *S)) *Kind {
 	own := tableOf(list, kind, "metadata.name", kind)
 	return custom(kind, RoleRawConfig, annotationsOf(kind), func(s *survey, spec *S) {
-		s.latent = append(s.latent, own.entry(s.namespace, s.name))
+		s.latent = own.add(s.latent, s.namespace, s.name)
 		if read != nil {
 			read(s, spec)
 		}
@@ -166,7 +193,7 @@ type middlewareSpec struct {
 
 func readMiddleware(s *survey, spec *middlewareSpec) {
 	if spec.Errors != nil {
-		s.latent = append(s.latent, errorPages.entry(s.namespace, s.name+"-errorpage-service"))
+		s.latent = errorPages.add(s.latent, s.namespace, s.name+"-errorpage-service")
 	}
 }
 

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -61,10 +62,10 @@ func (e *Exemption) InForce(now time.Time) bool { return now.Before(e.Expires) }
 
 // Covers reports whether a use is exempt in the exemption's namespaces.
 func (e *Exemption) Covers(use hosts.Use) bool {
-	if len(e.hosts) == 0 || !use.IsHost() {
+	if len(e.hosts) == 0 || !use.IsHost() && !use.Place().OnHost {
 		return len(e.hosts) == 0
 	}
-	for host := range hosts.Covering(use.Value) {
+	for host := range hosts.Covering(use.Value[:strings.IndexAny(use.Value+" ", "/ ")]) {
 		if _, listed := slices.BinarySearch(e.hosts, host); listed {
 			return true
 		}

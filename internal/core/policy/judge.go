@@ -27,6 +27,8 @@ type Verdict struct {
 	UsedLabels bool
 	// UsedPermitLabels is the same for what View.Permit has done.
 	UsedPermitLabels bool
+	// Divided is set if the namespace has some host by policies with paths or entrances.
+	Divided bool
 }
 
 // Judge is JudgeWithin for an object that has the zero scope.
@@ -101,7 +103,7 @@ func (v View) judgeUses(namespace Namespace, uses []hosts.Use, scope hosts.Scope
 			verdict.Violations = append(verdict.Violations, s.violation(found, use))
 		}
 	}
-	verdict.UsedLabels = s.usedLabels
+	verdict.UsedLabels, verdict.Divided = s.usedLabels, len(s.memo.divisions) > 0
 	return verdict
 }
 

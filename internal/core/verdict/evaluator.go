@@ -162,6 +162,7 @@ type findings struct {
 	usedLabels bool
 	// byNeighbours is set if other stored objects might have added a violation.
 	byNeighbours bool
+	divided      bool
 	borrowing
 }
 
@@ -180,7 +181,7 @@ func applicantOf(namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.
 // what the verifier has said before.
 func (e *Evaluator) examineUses(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
 	found := view.JudgeWithin(namespace, footprint.Uses, footprint.Scope)
-	var f findings
+	f := findings{divided: found.Divided}
 	byClaims := e.guardNeighbours(view, namespace, footprint, &found)
 	e.guardFlatNames(view, namespace.Name, &found)
 	switch {

@@ -37,7 +37,7 @@ func (e *Evaluator) guardOverreach(view policy.View, namespace policy.Namespace,
 	}
 	o := overreach{Evaluator: e, view: view, namespace: namespace, kind: kind, footprint: footprint, findings: f}
 	if len(footprint.Scope.Paths) > 0 && e.HasTraefik() {
-		f.byNeighbours = true
+		f.byNeighbours = f.divided || f.grant != nil || len(f.permitted) > 0
 		o.guardPaths()
 	}
 	o.guardOptions()
@@ -76,7 +76,7 @@ func (o *overreach) inTraefik(p hosts.Path) hosts.Path {
 	return p
 }
 
-// guardPaths leaves out the uses that are refused already, and the adopted ones, whose permits are as narrow as their traffic.
+// guardPaths leaves out the uses that are refused already, and the permitted ones, since a permit says how its path is matched.
 func (o *overreach) guardPaths() {
 	paths := slices.Clone(o.footprint.Scope.Paths)
 	for i := range paths {
@@ -87,9 +87,7 @@ func (o *overreach) guardPaths() {
 		settled.Insert(v.Use)
 	}
 	for _, p := range o.permitted {
-		if p.Adopted {
-			settled.Insert(p.Use)
-		}
+		settled.Insert(p.Use)
 	}
 	uses := slices.DeleteFunc(slices.Clone(o.footprint.Uses), func(use hosts.Use) bool { return !kinds.MayOverreach(use) || settled.Has(use) })
 	if len(uses) == 0 || slices.Equal(paths, o.footprint.Scope.Paths) {
@@ -133,8 +131,8 @@ func (o *overreach) guardOptions() {
 		switch wanted := o.optionsOfOwners(use.Value, others); {
 		case options == "" && wanted.Len() > 0:
 			o.add(kinds.DropsOptions.Of(use, ""), "")
-		case options != "" && !wanted.Has(options):
-			o.add(kinds.SetsOptions.Of(use, ""), "")
+		case options != "" && !wanted.Has(options) && o.routedByAnother(use.Value, o.namespace.Name):
+			o.add(kinds.SetsOptions.Of(use, " with "+options), "")
 		}
 	}
 }

@@ -23,14 +23,6 @@ func (e *Evaluator) HasTraefik() bool {
 	return e.state.Setup.Has(kinds.OfTraefik) || e.state.MayHaveTraefik != nil && e.state.MayHaveTraefik()
 }
 
-// isTraefiks reports whether Traefik may serve a Gateway. A class that does not exist may yet be made.
-func (e *Evaluator) isTraefiks(gateway hosts.Scope) bool {
-	return e.HasTraefik() && slices.ContainsFunc(gateway.Entrances, func(entrance hosts.Entrance) bool {
-		mark, exists := e.markOf(kinds.GatewayClass(), entrance.Name)
-		return entrance.Kind == hosts.EntranceClass && (!exists || mark == kinds.OfTraefik)
-	})
-}
-
 var selfSignedName = regexp.MustCompile(`self-?sign`)
 
 // isSelfSigned goes by the name of a ClusterIssuer that does not exist, since Helm and a restore create it after
@@ -70,14 +62,16 @@ func (e *Evaluator) surround(view policy.View, req *Request) (*Request, Facts) {
 	traefik, widens := e.HasTraefik(), req.Widens
 	var made []hosts.Use
 	for _, l := range req.Latent {
-		if l.When != kinds.IfNameCollides {
-			if s.makes(&l) {
-				made = append(made, l.Use)
+		switch {
+		case l.When == kinds.IfNameCollides && !traefik:
+		case s.makes(&l):
+			made, widens = append(made, l.Use), widens || l.Key != 0 && s.isNew(&l)
+		case l.When == kinds.IfNameCollides && s.doubts&Namesakes == 0 && s.isNew(&l):
+			if s.isAmbiguous(&l) {
+				s.doubts |= Namesakes
+			} else if len(req.Uses) == 0 { // Nothing else would wait for the namespaces.
+				s.doubts |= Neighbours
 			}
-		} else if traefik && s.collides(&l) {
-			made, widens = append(made, l.Use), widens || s.isNew(&l)
-		} else if traefik && s.doubts&Namesakes == 0 && s.isNew(&l) && s.isAmbiguous(&l) {
-			s.doubts |= Namesakes
 		}
 	}
 	if !widens {
@@ -94,13 +88,17 @@ func (e *Evaluator) surround(view policy.View, req *Request) (*Request, Facts) {
 // makes may change the use's kind.
 func (s *surroundings) makes(l *kinds.Latent) bool {
 	switch l.When {
+	case kinds.IfTraefik:
+		return s.HasTraefik()
+	case kinds.IfNameCollides:
+		return s.collides(l)
 	case kinds.IfIssuerIsShared:
 		s.doubts |= Setup
 		return !s.isSelfSigned(l.Subject)
 	case kinds.IfIstioServes:
 		return slices.ContainsFunc(s.req.Scope.Entrances, func(entrance hosts.Entrance) bool {
-			mark, exists := s.markOf(kinds.IngressClass(), entrance.Name)
-			return entrance.Kind == hosts.EntranceClass && (mark == kinds.OfIstio || !exists && entrance.Name == "istio")
+			mark, exists := s.classOf(kinds.IngressClass(), entrance)
+			return mark == kinds.OfIstio || !exists && entrance.Name == "istio"
 		})
 	case kinds.IfRoutesGain:
 		if s.routesGain == nil {
@@ -120,6 +118,25 @@ func (s *surroundings) makes(l *kinds.Latent) bool {
 	default:
 		return false
 	}
+}
+
+// isTraefiks reports whether Traefik may serve a Gateway. A class that does not exist goes by its name, unless
+// the configuration says that there is a Traefik.
+func (s *surroundings) isTraefiks(gateway hosts.Scope) bool {
+	return s.HasTraefik() && slices.ContainsFunc(gateway.Entrances, func(entrance hosts.Entrance) bool {
+		mark, exists := s.classOf(kinds.GatewayClass(), entrance)
+		return mark == kinds.OfTraefik || !exists && (s.config.Traefik.Present != nil || strings.Contains(entrance.Name, "traefik"))
+	})
+}
+
+// classOf takes any other entrance for a class that exists, and has no mark.
+func (s *surroundings) classOf(kind *kinds.Kind, entrance hosts.Entrance) (mark kinds.Key, exists bool) {
+	if entrance.Kind != hosts.EntranceClass {
+		return 0, true
+	} else if mark, exists = s.markOf(kind, entrance.Name); !exists {
+		s.doubts |= Setup
+	}
+	return mark, exists
 }
 
 // collides is true on both sides. A reference to a namespace that does not exist makes no name.
@@ -185,7 +202,7 @@ func (s *surroundings) gateway(name string) *kinds.Object {
 	return s.state.Objects.Get(kinds.Gateway(), types.NamespacedName{Namespace: namespace, Name: name})
 }
 
-// isRefused reports whether a Gateway has a listener with no hostname that it could not add now.
+// isRefused reports whether a Gateway has a listener with no hostname that it could not add now, but for its adoption.
 func (s *surroundings) isRefused(gateway *kinds.Object) bool {
 	if gateway == nil {
 		return false
@@ -196,13 +213,16 @@ func (s *surroundings) isRefused(gateway *kinds.Object) bool {
 			open.Uses = append(open.Uses, s.openListener(&l, open.Scope))
 		}
 	}
-	return len(s.examine(s.view, s.namespace, gateway.Kind, &open).violations) > 0
+	f := s.examine(s.view, s.namespace, gateway.Kind, &open)
+	return len(f.violations) > 0 || slices.ContainsFunc(f.permitted, func(p policy.Permitted) bool { return p.Adopted })
 }
 
 func (s *surroundings) endsTLS(parent string) bool {
 	end := strings.LastIndexByte(parent, '/')
-	gateway, section := s.gateway(parent[:end]), parent[end+1:]
+	gateway := s.gateway(parent[:end])
+	section, port, _ := strings.Cut(parent[end+1:], ":")
 	return gateway != nil && s.isTraefiks(gateway.Scope()) && slices.ContainsFunc(gateway.Latent, func(l kinds.Latent) bool {
-		return l.When == kinds.IfTraefikEndsTLS && (section == "" || section == l.Subject)
+		name, own, _ := strings.Cut(l.Subject, ":")
+		return l.When == kinds.IfTraefikEndsTLS && (section == "" || section == name) && (port == "0" || port == own)
 	})
 }

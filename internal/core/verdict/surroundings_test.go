@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -98,6 +99,12 @@ func surroundedCases() map[string]surroundedCase {
 		ing.Spec.IngressClassName = &class
 		return ing
 	}
+	withSecret := func(namespace, secret string) kinds.APIObject {
+		ing := fixture.Ingress(namespace, "web", fixture.TLS(namespace+".test"))
+		ing.Spec.TLS[0].SecretName = secret
+		return ing
+	}
+	openToSets := fixture.GatewayAPI("Gateway", "own", "g", "gatewayClassName: shared, allowedListeners: {namespaces: {from: Same}}")
 	grant := fixture.Object(fixture.Grant, "root", "loan", "hosts: [api.test], namespaces: [guest], paths: [/docs]")
 	return map[string]surroundedCase{
 		"a Service's name":            {stored: victim, written: ingressTo("shop", "a", "shop.test", "/", "prod-web"), want: collides},
@@ -106,6 +113,8 @@ func surroundedCases() map[string]surroundedCase {
 		"by a change of backend only": {stored: victim, replaced: ingressTo("shop", "a", "shop.test", "/", "web"), written: ingressTo("shop", "a", "shop.test", "/", "prod-web"), want: collides},
 		"another Service":             {stored: victim, written: ingressTo("shop", "a", "shop.test", "/", "prod-api")},
 		"the same Service again":      {stored: victim, written: ingressTo("shop-prod", "b", "prod.test", "/b", "web")},
+		"a Secret's name":             {stored: objects{withSecret("shop-prod", "tls")}, written: withSecret("shop", "prod-tls"), want: collides},
+		"too many to compare":         {written: fixture.Object("traefik.io/v1alpha1 IngressRouteUDP", "shop", "a", "routes: ["+strings.Repeat("{}, ", 10_001)+"]"), want: collides},
 		"a router's name":             {stored: victim, written: ingressTo("shop", "prod", "web.prod.test", "/", "mine"), want: collides},
 		"with a hash":                 {stored: victim, written: ingressTo("shop", "prod", "web.prod.test", "/0123456789abcdef0123", "mine"), want: collides},
 		"in another provider":         {stored: victim, written: routeTo("shop", "shop.test", "/", "name: prod-web")},
@@ -121,7 +130,7 @@ func surroundedCases() map[string]surroundedCase {
 
 		"a prefix with no end":        {written: ingressTo("pay", "a", "api.test", "/pay", "web"), want: notOwned},
 		"a grantee's":                 {stored: objects{grant}, written: ingressTo("guest", "a", "api.test", "/docs", "web"), want: notOwned},
-		"a permit's":                  {written: ingressTo("blog", "a", "api.test", "/blog", "web"), want: notOwned},
+		"a permit's":                  {written: ingressTo("blog", "a", "api.test", "/blog", "web")},
 		"a prefix with an end":        {written: ingressTo("pay", "a", "api.test", "/pay/", "web")},
 		"a prefix within its own":     {written: ingressTo("pay", "a", "api.test", "/pay/now", "web")},
 		"a prefix of the whole's":     {written: ingressTo("root", "a", "api.test", "/news", "web")},
@@ -134,17 +143,24 @@ func surroundedCases() map[string]surroundedCase {
 		"a route, which has none":     {stored: secured, written: routeTo("inner", "api.test", "/pay/inner", "name: web"), want: notOwned, elsewhere: notOwned},
 		"a path with them":            {stored: secured, written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls)},
 		"which drops them":            {stored: secured, replaced: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls), written: ingressTo("pay", "a", "api.test", "/pay/", "web"), want: notOwned, elsewhere: notOwned},
-		"or switches its TLS off":     {stored: secured, written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls, strings.TrimSuffix(options, ".options"), "false"), want: notOwned, elsewhere: notOwned},
+		"or switches its TLS off":     {stored: secured, written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls, strings.TrimSuffix(options, ".options"), "no"), want: notOwned, elsewhere: notOwned},
 		"those of an IngressRoute":    {stored: objects{fixture.Object(fixture.IngressRoute, "root", "web", "tls: {options: {name: mtls}}, routes: [{match: 'Host(`api.test`)'}]")}, written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls)},
-		"options of its own":          {written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, "pay-lax@kubernetescrd"), want: notOwned, elsewhere: notOwned},
+		"options before the owner's":  {written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls)},
+		"options of its own":          {stored: objects{ingressTo("root", "web", "api.test", "/", "web")}, written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, "pay-lax@kubernetescrd"), want: notOwned, elsewhere: notOwned},
 		"a squatter's count for none": {stored: objects{ingressTo("shop", "a", "api.test", "/", "web", options, mtls)}, written: ingressTo("pay", "a", "api.test", "/pay/", "web")},
 		"the owner changes them":      {stored: objects{ingressTo("pay", "a", "api.test", "/pay/", "web", options, "old@file")}, written: secured[0]},
 
-		"a listener that ends TLS":          {written: gatewayOf("shop", "traefik", terminate), want: catchAll},
-		"in a class that does not exist":    {written: gatewayOf("shop", "later", terminate), want: catchAll},
-		"in another controller's":           {written: gatewayOf("shop", "shared", terminate)},
-		"a route on such a listener":        {stored: objects{gatewayOf("edge", "traefik", terminate)}, written: stream(""), want: catchAll},
-		"a route on another":                {stored: objects{gatewayOf("edge", "traefik", terminate)}, written: stream("sectionName: two")},
+		"a listener that ends TLS":            {written: gatewayOf("shop", "traefik", terminate), want: catchAll},
+		"in a class that does not exist":      {written: gatewayOf("shop", "traefik-2", terminate), want: catchAll},
+		"in one that is not named as Traefik": {written: gatewayOf("shop", "later", terminate)},
+		"in another controller's":             {written: gatewayOf("shop", "shared", terminate)},
+		"a route on such a listener":          {stored: objects{gatewayOf("edge", "traefik", terminate)}, written: stream(""), want: catchAll},
+		"a route on another":                  {stored: objects{gatewayOf("edge", "traefik", terminate)}, written: stream("sectionName: two")},
+		"a route on another port":             {stored: objects{gatewayOf("edge", "traefik", terminate)}, written: stream("port: 8443")},
+		"one renamed for a violator": {stored: objects{onOwn("shop", "hostnames: [api.test]")}, written: gatewayOf("shop", "shared", http), want: catchAll, elsewhere: catchAll,
+			replaced: fixture.GatewayAPI("Gateway", "shop", "g", "gatewayClassName: shared, listeners: [{name: old, port: 443, protocol: HTTP}]")},
+		"one open to ListenerSets":          {written: openToSets, want: "EntranceForbidden", elsewhere: "EntranceForbidden"},
+		"a whole port by one of those":      {stored: objects{openToSets}, written: fixture.GatewayAPI("ListenerSet", "own", "web", "parentRef: {name: g}, listeners: [{port: 443, protocol: TCP}]"), want: catchAll, elsewhere: catchAll},
 		"an open listener":                  {written: gatewayOf("shop", "traefik", http)},
 		"one beside a route of its own":     {stored: objects{onOwn("shop", "hostnames: [shop.test]")}, written: gatewayOf("shop", "shared", http)},
 		"one for a violator":                {stored: objects{onOwn("shop", "hostnames: [api.test]")}, written: gatewayOf("shop", "shared", http), want: catchAll, elsewhere: catchAll},
@@ -199,13 +215,7 @@ func TestWhatALaterRuleRefusesIsAdopted(t *testing.T) {
 			for _, object := range append(tc.stored, tc.written) {
 				w.SetObject(w.digest(object))
 			}
-			for namespace, permits := range w.Adopt(nil, policy.LaterRules()...).Of {
-				p := &v1alpha1.DomainPolicy{Spec: v1alpha1.DomainPolicySpec{Adopted: true, Namespaces: []string{namespace}, Permits: policy.Pack(permits)[0]}}
-				p.Name = namespace + "-adopted"
-				compiled, err := policy.Compile(p)
-				fixture.Must(t, err)
-				w.index.Set(compiled)
-			}
+			w.upgrade(t)
 			if v := w.write(tc.written, nil); v.Refused() != (name == "options of its own") { // That was refused before.
 				t.Errorf("creating it again gives %v", v.Violations)
 			}
@@ -240,5 +250,35 @@ func TestARefusedPrefixIsToldTheSafeSpelling(t *testing.T) {
 	const want = `spec.rules[0].host: PathNotOwned: "api.test/pay" also matches longer names in Traefik, and those are not this namespace's; use the prefix "/pay/" and the exact path "/pay"`
 	if len(v.Violations) != 1 || v.Violations[0].String() != want {
 		t.Errorf("got %v", v.Violations)
+	}
+}
+
+func (w *world) upgrade(t *testing.T) {
+	for namespace, permits := range w.Adopt(nil, policy.LaterRules()...).Of {
+		p := &v1alpha1.DomainPolicy{Spec: v1alpha1.DomainPolicySpec{Adopted: true, Namespaces: []string{namespace}, Permits: policy.Pack(permits)[0]}}
+		p.Name = namespace + "-permits"
+		compiled, err := policy.Compile(p)
+		fixture.Must(t, err)
+		w.index.Set(compiled)
+	}
+}
+
+func TestAnAdoptedListenerTakesNoNewRouteWithNoHostnames(t *testing.T) {
+	w := surrounded(t, "", true)
+	w.SetObject(w.digest(gatewayOf("own", "traefik", "protocol: HTTP")))
+	w.upgrade(t)
+	if got := summarize(w.write(fixture.GatewayAPI("HTTPRoute", "own", "web", "parentRefs: [{name: g}]"), nil)); got != "CatchAllForbidden" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnExemptionOfAHostCoversWhatOverreachesOnIt(t *testing.T) {
+	w := surrounded(t, "", true)
+	exemption, errs := policy.CompileExemption(&v1alpha1.DomainExemption{Spec: v1alpha1.DomainExemptionSpec{Namespaces: []string{"pay"}, Hosts: []string{"api.test"}, Reason: "test", Expires: metav1.Now()}})
+	fixture.Must(t, errs.ToAggregate())
+	req := &Request{Kind: kinds.Ingress(), Namespace: "pay", Exemptions: []*policy.Exemption{exemption}, Footprint: w.digest(ingressTo("pay", "a", "api.test", "/pay", "web")).Footprint()}
+	v := w.Evaluate(req)
+	if v.Excuse(w.Evaluate); v.Refused() || v.Excused == nil || !slices.Equal(v.Excused.By, req.Exemptions) {
+		t.Errorf("got %v, excused by %+v", v.Violations, v.Excused)
 	}
 }

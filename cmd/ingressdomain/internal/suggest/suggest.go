@@ -86,7 +86,9 @@ func stateWith(s *snapshot.Snapshot, objects []*kinds.Object) verdict.State {
 	}
 	for i, object := range objects {
 		distinct := *object
-		distinct.Name = strconv.Itoa(i) // Files can repeat a name, or have none.
+		if state.State().Objects.Get(object.Kind, object.NamespacedName) != nil { // Files can repeat a name, or have none.
+			distinct.Name += "/" + strconv.Itoa(i)
+		}
 		state.SetObject(&distinct)
 	}
 	return state.State()
