@@ -40,9 +40,10 @@ outages: ## The tests that must wait out real holds and outages, and the races a
 
 e2e: e2e-proxy e2e-install
 
-e2e-proxy: ## Hijacks through a real Traefik, which micromamba installs, and certificates from cert-manager.
+e2e-proxy: ## Hijacks and evictions through a real Traefik, which micromamba installs, and certificates from cert-manager.
 	$(ACME)
-	traefik=$$(hack/conda.sh traefik) && go test -tags e2e -count 1 ./test/e2e -traefik "$$traefik"
+	hack/conda.sh kubectl >/dev/null
+	traefik=$$(hack/conda.sh traefik) && go test -tags e2e -count 1 -timeout 20m ./test/e2e -traefik "$$traefik"
 
 e2e-install: ## The chart and the image, on a real node. It needs root, and the Debian packages in .ci/run.
 	$(OWN_IMAGE)

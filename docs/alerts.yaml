@@ -61,6 +61,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} stored objects of the kind {{ $labels.kind }} are in violation. Run ingressdomain audit."
+      - alert: IngressDomainIntruders
+        expr: max(ingressdomain_intruders) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} stored objects use another namespace's names, and may get its traffic. Run ingressdomain tree."
+      - alert: IngressDomainEvictionStuck
+        expr: max by (state) (ingressdomain_evictions{state=~"NeedsAdministrator|HeldByFinalizer|WrittenBack"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} evictions are in the state {{ $labels.state }}, which only a person can end. Run kubectl get domainevictions -A."
       - alert: IngressDomainMalformedPolicy
         expr: max(ingressdomain_malformed_policies) > 0
         for: 5m

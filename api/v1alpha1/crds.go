@@ -21,6 +21,8 @@ var (
 	domainReportsCRD []byte
 	//go:embed crds/ingressdomain.dev_domainadoptions.yaml
 	domainAdoptionsCRD []byte
+	//go:embed crds/ingressdomain.dev_domainevictions.yaml
+	domainEvictionsCRD []byte
 
 	//go:embed roles/view.yaml
 	viewRole []byte
@@ -36,7 +38,7 @@ var (
 // CRDs returns the CustomResourceDefinitions of this package, in the order in which to
 // install them. Claims come first, so that they are served by the time policies are.
 func CRDs() []*unstructured.Unstructured {
-	return decode(hostClaimsCRD, domainPoliciesCRD, domainGrantsCRD, domainExemptionsCRD, domainReportsCRD, domainAdoptionsCRD)
+	return decode(hostClaimsCRD, domainPoliciesCRD, domainGrantsCRD, domainExemptionsCRD, domainReportsCRD, domainAdoptionsCRD, domainEvictionsCRD)
 }
 
 // TenantRoles returns the ClusterRoles that add these kinds to the roles view, edit and admin.

@@ -19,6 +19,7 @@ const ReportName = "hosts"
 // +kubebuilder:printcolumn:name="Adopted",type=integer,JSONPath=`.status.totals.adopted`
 // +kubebuilder:printcolumn:name="Violations",type=integer,JSONPath=`.status.totals.violations`
 // +kubebuilder:printcolumn:name="Warnings",type=integer,JSONPath=`.status.totals.warnings`
+// +kubebuilder:printcolumn:name="Intruders",type=integer,JSONPath=`.status.totals.intruders`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type DomainReport struct {
 	metav1.TypeMeta `json:",inline"`
@@ -87,6 +88,18 @@ type DomainReportStatus struct {
 	// +optional
 	// +listType=atomic
 	Violations []ReportedViolation `json:"violations,omitempty"`
+
+	// intruders are other namespaces' stored objects that use this one's names in violation.
+	//
+	// +optional
+	// +listType=atomic
+	Intruders []ReportedIntruder `json:"intruders,omitempty"`
+
+	// evictions are those of this namespace's objects, from names that others own.
+	//
+	// +optional
+	// +listType=atomic
+	Evictions []ReportedEviction `json:"evictions,omitempty"`
 
 	// totals count what the lists would have if none were cut short.
 	//
@@ -236,6 +249,31 @@ type ReportedViolation struct {
 	Warning bool `json:"warning,omitempty"`
 }
 
+// ReportedIntruder says what an intruder has, and not whose it is.
+type ReportedIntruder struct {
+	// host is a name or a wildcard.
+	Host string `json:"host"`
+	// path is "/" if it takes the whole host, or has no paths.
+	Path string `json:"path"`
+	// group is the API group of the object.
+	// +optional
+	Group string `json:"group,omitempty"`
+	// kind is the kind of the object.
+	Kind string `json:"kind"`
+}
+
+// ReportedEviction is the eviction of one of the namespace's objects from one host.
+type ReportedEviction struct {
+	// name is the name of the object.
+	Name string `json:"name"`
+
+	EvictionProgress `json:",inline"`
+
+	// copy names the Secret in which an administrator finds the object as it was.
+	// +optional
+	Copy string `json:"copy,omitempty"`
+}
+
 // ReportTotals are the true lengths of the lists in a report.
 type ReportTotals struct {
 	// patterns counts the patterns.
@@ -258,6 +296,12 @@ type ReportTotals struct {
 	Violations int32 `json:"violations"`
 	// warnings counts the other violations.
 	Warnings int32 `json:"warnings"`
+	// intruders counts the intruders' hosts and paths.
+	// +optional
+	Intruders int32 `json:"intruders"`
+	// evictions counts the evictions.
+	// +optional
+	Evictions int32 `json:"evictions"`
 }
 
 // DomainReportList is a list of DomainReport.

@@ -27,6 +27,10 @@ var (
 
 	// DomainAdoptions is the resource that serves DomainAdoption.
 	DomainAdoptions = SchemeGroupVersion.WithResource("domainadoptions")
+
+	// DomainEvictions is the resource that serves DomainEviction.
+	DomainEvictions = SchemeGroupVersion.WithResource("domainevictions")
+
 	// HostClaims is the resource that serves HostClaim.
 	HostClaims = SchemeGroupVersion.WithResource("hostclaims")
 )
@@ -34,7 +38,7 @@ var (
 // AddToScheme registers the kinds of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &DomainPolicy{}, &DomainPolicyList{}, &DomainGrant{}, &DomainGrantList{}, &HostClaim{}, &HostClaimList{},
-		&DomainExemption{}, &DomainExemptionList{}, &DomainReport{}, &DomainReportList{}, &DomainAdoption{}, &DomainAdoptionList{})
+		&DomainExemption{}, &DomainExemptionList{}, &DomainReport{}, &DomainReportList{}, &DomainAdoption{}, &DomainAdoptionList{}, &DomainEviction{}, &DomainEvictionList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

@@ -12,6 +12,9 @@ imagePullSecrets: []
 configuration:
   enforcement: Deny
   otherKinds: Deny
+  evictions:
+    # With true, the webhook has no right to change a tenant's object.
+    onlyTell: false
 
 certificate:
   # self: the webhook makes and rotates its own.

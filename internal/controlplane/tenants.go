@@ -47,6 +47,8 @@ func AddTenant(ctx context.Context, client kubernetes.Interface, name string) er
 			rbacv1.PolicyRule{APIGroups: []string{gatewayv1.GroupName, gatewayx.GroupName}, Resources: []string{rbacv1.ResourceAll}, Verbs: all}),
 		Grant(ctx, client, name, "tenant-grants",
 			rbacv1.PolicyRule{APIGroups: []string{v1alpha1.GroupName}, Resources: []string{v1alpha1.DomainGrants.Resource}, Verbs: all}),
+		Grant(ctx, client, name, "tenant-evictions",
+			rbacv1.PolicyRule{APIGroups: []string{v1alpha1.GroupName}, Resources: []string{v1alpha1.DomainEvictions.Resource}, Verbs: all}),
 		Grant(ctx, client, name, "tenant-report",
 			rbacv1.PolicyRule{APIGroups: []string{v1alpha1.GroupName}, Resources: []string{v1alpha1.DomainReports.Resource}, Verbs: reading},
 			rbacv1.PolicyRule{APIGroups: []string{corev1.GroupName}, Resources: []string{"events"}, Verbs: reading}),

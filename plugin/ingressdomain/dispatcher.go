@@ -39,6 +39,7 @@ type dispatcher struct {
 	adoption   *controller.Adoption
 	keeper     *claims.Keeper
 	controller *controller.Controller
+	frozen     *controller.Frozen
 	authorizer authorizer.UnconditionalAuthorizer
 }
 
@@ -69,12 +70,20 @@ func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o adm
 		return apierrors.NewInternalError(err)
 	}
 
+	if err := d.guardFrozen(a, kind, &footprint); err != nil {
+		return err
+	}
+
 	w := d.newWrite(a, p, &verdict.Request{Kind: kind.Kind, Namespace: a.GetNamespace(), Name: nameWhenDefaulted(a), Footprint: footprint})
 	w.req.Exemptions = w.evaluator.ExemptionsFor(w.req, d.exemptions.InForce())
 	v := w.settle(ctx)
 	v.Excuse(func(part *verdict.Request) verdict.Verdict { return d.newWrite(a, p, part).settle(ctx) })
 
-	return d.answer(ctx, a, kind, &v)
+	if err := d.answer(ctx, a, kind, &v); err != nil {
+		return err
+	}
+	w.warnOfIntruders(ctx)
+	return nil
 }
 
 // storedObject returns the object that a request replaces, or nil for a create.

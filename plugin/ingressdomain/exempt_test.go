@@ -17,9 +17,13 @@ import (
 
 const letThrough = `is let through by DomainExemption "e" until`
 
-func (h *harness) events(t *testing.T, kind string) (messages []string) {
+func (h *harness) events(t *testing.T, kind string) []string {
+	return h.eventsIn(t, metav1.NamespaceSystem, kind)
+}
+
+func (h *harness) eventsIn(t *testing.T, namespace, kind string) (messages []string) {
 	time.Sleep(time.Second)
-	list, err := h.client.CoreV1().Events(metav1.NamespaceDefault).List(t.Context(), metav1.ListOptions{})
+	list, err := h.client.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{})
 	fixture.Must(t, err)
 	for _, event := range slices.DeleteFunc(list.Items, func(e corev1.Event) bool { return e.InvolvedObject.Kind != kind }) {
 		messages = append(messages, event.Message)

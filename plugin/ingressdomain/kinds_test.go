@@ -156,7 +156,7 @@ func TestAnIgnoredKindIsNotEvenWatched(t *testing.T) {
 	h := started(t, "otherKinds: Ignore", owns("a"), fixture.EstablishedCRD(routes))
 	h.write(fixture.Route("b", "web", "a.test")).expect(t, admitted)
 	for _, action := range h.dynamic.Actions() {
-		if action.GetResource().Group != v1alpha1.GroupName && action.GetResource().Resource != "ingressclasses" && (action.GetVerb() == "list" || action.GetVerb() == "watch") && !strings.Contains(fmt.Sprint(action), v1alpha1.DomainGrants.Resource) {
+		if action.GetResource().Group != v1alpha1.GroupName && action.GetResource().Resource != "ingressclasses" && (action.GetVerb() == "list" || action.GetVerb() == "watch") && !strings.Contains(fmt.Sprint(action), "."+v1alpha1.GroupName) {
 			t.Errorf("it called %v", action)
 		}
 	}

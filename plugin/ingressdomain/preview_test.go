@@ -55,7 +55,7 @@ func TestPreview(t *testing.T) {
 	}
 	h.user = "cannot-list-ingresses"
 	create("hosts: [many.test]").expect(t, admitted, "puts 15 stored")
-	h.create("a", fixture.Hosts("pay.a.test", "")).expect(t, admitted)
+	h.create("a", fixture.Hosts("pay.a.test", "")).expect(t, admitted, "another namespace's Ingress uses pay.a.test")
 }
 
 func TestAPreviewSaysWhenItRunsOutOfTime(t *testing.T) {

@@ -116,6 +116,8 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 		return true, w.neighbours.CatchUp(ctx)
 	case verdict.Namesakes:
 		return true, w.caches.Objects.Among(func(kind *kinds.Kind) bool { return kind.Resource().Group == w.req.Kind.Resource().Group }).CatchUp(ctx)
+	case verdict.FreshClaims:
+		return true, w.caches.Claims.CatchUp(ctx)
 	case verdict.Loans:
 		return true, feed.Await(ctx, func() error { return w.caches.Objects.ErrOf(kinds.Grant()) })
 	case verdict.CachedClaims:

@@ -40,14 +40,15 @@ func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.
 	evaluator := verdict.New(cfg, policies.Index, verdict.State{Namespaces: namespaces, Claims: claimed, Objects: objects.Inventory,
 		Setup: setup.Inventory, MayHaveTraefik: setup.MayHaveTraefik, Adopting: adoption.UnderWay, UnadoptedRules: adoption.Rules})
 	keeper := claims.NewKeeper(evaluator.FirstCome(), caches, deps.DynamicClient, verifier)
-	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Setup: setup, Config: cfg, Evaluator: evaluator}
+	evaluated := controller.Caches{Caches: caches, Exemptions: exemptions, Setup: setup, Adoption: adoption, Config: cfg, Evaluator: evaluator}
 	adopter := controller.NewAdopter(adoption, installer, evaluated)
 	reporter := controller.New(deps.Client, deps.DynamicClient, evaluated)
+	frozen := controller.NewFrozen(deps.Client.CoreV1().ConfigMaps(cfg.Home()))
 
-	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, setup.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run}
+	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, setup.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run, frozen.Run}
 	return &background{evaluator, health, parts, make(chan struct{})}, &dispatcher{
 		config: cfg, kinds: newJudgedKinds(cfg), reader: kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
-		caches: caches, setup: setup, neighbours: objects.Among((*kinds.Kind).HasNeighbours), exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, authorizer: deps.Authorizer,
+		caches: caches, setup: setup, neighbours: objects.Among((*kinds.Kind).HasNeighbours), exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, frozen: frozen, authorizer: deps.Authorizer,
 	}
 }
 

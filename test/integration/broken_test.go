@@ -23,8 +23,9 @@ import (
 func TestOutageOfAKindStopsOnlyNewNames(t *testing.T) {
 	t.Parallel()
 	c := cluster.New(t)
-	lenient := c.Start(t, c.Plugin(t, "otherKinds: Warn")...).Synced(t)
-	lenient.AddTenants(t, "shop", "other")
+	lenient := c.Start(t, c.Plugin(t, "")...).Synced(t) // It adopts every kind, which a broken one would hold up.
+	lenient.RestartWith(t, c.Plugin(t, "otherKinds: Warn")...)
+	lenient.Synced(t).AddTenants(t, "shop", "other")
 	lenient.Apply(t, fixture.RawPolicy("shop", "hosts: [shop.test], namespaces: [shop]"), fixture.Unstructured(fixture.Ingress("shop", "web", fixture.Hosts("held.test"))))
 
 	broken := cluster.Objects(t, `

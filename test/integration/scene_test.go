@@ -39,6 +39,7 @@ func TestVerdicts(t *testing.T) {
 	maps.Copy(scenes, sharingScenes)
 	maps.Copy(scenes, standingScenes)
 	maps.Copy(scenes, holdingScenes)
+	maps.Copy(scenes, evictionScenes)
 	for i, name := range slices.Sorted(maps.Keys(scenes)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -54,8 +54,8 @@ func reportOf(namespace string) *unstructured.Unstructured {
 func awaitEvent(t *testing.T, s *cluster.Server, name, text string) {
 	t.Helper()
 	fixture.Eventually(t, func() error {
-		events, err := s.Kube.CoreV1().Events(metav1.NamespaceDefault).List(t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + name})
-		if err == nil && !strings.Contains(fmt.Sprint(events.Items), text) {
+		events, err := s.Kube.CoreV1().Events(metav1.NamespaceAll).List(t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + name})
+		if err == nil && (!strings.Contains(fmt.Sprint(events.Items), text) || !strings.HasSuffix(events.Items[0].Namespace, "-system")) {
 			err = fmt.Errorf("no Event of %s says %q: %v", name, text, events.Items)
 		}
 		return err

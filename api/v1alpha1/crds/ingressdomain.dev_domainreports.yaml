@@ -36,6 +36,9 @@ spec:
     - jsonPath: .status.totals.warnings
       name: Warnings
       type: integer
+    - jsonPath: .status.totals.intruders
+      name: Intruders
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -119,6 +122,58 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              evictions:
+                description: evictions are those of this namespace's objects, from
+                  names that others own.
+                items:
+                  description: ReportedEviction is the eviction of one of the namespace's
+                    objects from one host.
+                  properties:
+                    copy:
+                      description: copy names the Secret in which an administrator
+                        finds the object as it was.
+                      type: string
+                    deadline:
+                      description: deadline is when it is, or was, due.
+                      format: date-time
+                      type: string
+                    evictedAt:
+                      description: evictedAt is when the object was changed or deleted.
+                      format: date-time
+                      type: string
+                    group:
+                      description: group is the API group of the intruder.
+                      type: string
+                    host:
+                      description: host is a name or a wildcard.
+                      type: string
+                    kind:
+                      description: kind is the kind of the intruder.
+                      type: string
+                    message:
+                      description: message says what was done, or why nothing was.
+                      type: string
+                    name:
+                      description: name is the name of the object.
+                      type: string
+                    paths:
+                      description: paths are the first few that are taken back.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    state:
+                      description: state is Waiting, Paused, Evicted, HeldByFinalizer,
+                        WrittenBack or NeedsAdministrator.
+                      type: string
+                  required:
+                  - host
+                  - kind
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               exemptions:
                 description: exemptions let writes of this namespace through despite
                   violations.
@@ -157,6 +212,33 @@ spec:
                       x-kubernetes-list-type: atomic
                   required:
                   - host
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              intruders:
+                description: intruders are other namespaces' stored objects that use
+                  this one's names in violation.
+                items:
+                  description: ReportedIntruder says what an intruder has, and not
+                    whose it is.
+                  properties:
+                    group:
+                      description: group is the API group of the object.
+                      type: string
+                    host:
+                      description: host is a name or a wildcard.
+                      type: string
+                    kind:
+                      description: kind is the kind of the object.
+                      type: string
+                    path:
+                      description: path is "/" if it takes the whole host, or has
+                        no paths.
+                      type: string
+                  required:
+                  - host
+                  - kind
+                  - path
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -356,12 +438,20 @@ spec:
                     description: claims counts the claims.
                     format: int32
                     type: integer
+                  evictions:
+                    description: evictions counts the evictions.
+                    format: int32
+                    type: integer
                   exemptions:
                     description: exemptions counts the exemptions.
                     format: int32
                     type: integer
                   grants:
                     description: grants counts the hosts that are lent.
+                    format: int32
+                    type: integer
+                  intruders:
+                    description: intruders counts the intruders' hosts and paths.
                     format: int32
                     type: integer
                   patterns:

@@ -3,12 +3,12 @@ kind: ClusterRole
 metadata:
   name: ingressdomain-view
   annotations:
-    ingressdomain.dev/revision: "1"
+    ingressdomain.dev/revision: "2"
   labels:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [ingressdomain.dev]
-    resources: [domainreports, domaingrants]
+    resources: [domainreports, domaingrants, domainevictions]
     verbs: [get, list, watch]

@@ -19,6 +19,9 @@ subjects:
 {{- range $name := list "hold" "deletedNamespaceHold" }}
   {{- include "ingressdomain.atLeast" (list (print "configuration.claims." $name) (get ($.Values.configuration.claims | default dict) $name) 60) }}
 {{- end }}
+{{- range $name := list "grace" "keepCopies" }}
+  {{- include "ingressdomain.atLeast" (list (print "configuration.evictions." $name) (get ($.Values.configuration.evictions | default dict) $name) 60) }}
+{{- end }}
 {{- $own := dict "apiVersion" "config.ingressdomain.dev/v1alpha1" "kind" "IngressDomainConfiguration" "homeNamespace" .Release.Namespace }}
 {{- toYaml (merge $own (deepCopy .Values.configuration)) }}
 {{- end }}

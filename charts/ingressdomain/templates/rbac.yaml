@@ -32,7 +32,7 @@ rules:
     resources: [domainadoptions]
     verbs: [get, create, update]
   - apiGroups: [ingressdomain.dev]
-    resources: [domainpolicies/status, domaingrants/status]
+    resources: [domainpolicies/status, domaingrants/status, domainevictions/status]
     verbs: [update]
   - apiGroups: [ingressdomain.dev]
     resources: [domainreports]
@@ -40,6 +40,10 @@ rules:
   - apiGroups: [ingressdomain.dev]
     resources: [hostclaims]
     verbs: [get, list, watch, create, patch, delete]
+  # To tell owners and intruders, in their own namespaces.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   # To follow the kinds that come and go.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -49,7 +53,7 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
-      {{- range list "domainpolicies" "hostclaims" "domaingrants" "domainexemptions" "domainreports" "domainadoptions" }}
+      {{- range list "domainpolicies" "hostclaims" "domaingrants" "domainexemptions" "domainreports" "domainadoptions" "domainevictions" }}
       - {{ . }}.ingressdomain.dev
       {{- end }}
     verbs: [get, create, patch, update]
@@ -111,6 +115,10 @@ rules:
     resources: [leases]
     resourceNames: [ingressdomain, ingressdomain-adoption]
     verbs: [get, update]
+  # To keep the deadlines of evictions. The admission policy ingressdomain-home says which it may write.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, create, update, delete]
   # The leases are not in the chart, because Argo CD would not apply them.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -131,25 +139,6 @@ metadata:
   name: ingressdomain
   namespace: {{ quote .Release.Namespace }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ingressdomain}
-{{ include "ingressdomain.subject" . }}
----
-# Events about objects that have no namespace are kept in this one.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: ingressdomain-events
-  namespace: default
-rules:
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create, patch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: ingressdomain-events
-  namespace: default
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ingressdomain-events}
 {{ include "ingressdomain.subject" . }}
 {{- range $path, $_ := .Files.Glob "files/roles/*.yaml" }}
 ---

@@ -16,7 +16,7 @@ const header = "apiVersion: config.ingressdomain.dev/v1alpha1\nkind: IngressDoma
 
 func TestDefaults(t *testing.T) {
 	const want = "apiVersion: config.ingressdomain.dev/v1alpha1\nclaims:\n  deletedNamespaceHold: 168h0m0s\n  hold: 168h0m0s\n  maxPerNamespace: 10000\n" +
-		"enforcement: Deny\nkind: IngressDomainConfiguration\notherKinds: Deny\nunlistedHosts: FirstCome\n"
+		"enforcement: Deny\nevictions:\n  grace: 24h0m0s\n  keepCopies: 720h0m0s\nkind: IngressDomainConfiguration\notherKinds: Deny\nunlistedHosts: FirstCome\n"
 	for _, text := range []string{"", "# nothing\n", header, header + "claims:\n"} {
 		cfg, err := Load(strings.NewReader(text))
 		fixture.Must(t, err)

@@ -47,9 +47,11 @@ type Configuration struct {
 	Traefik Traefik `json:"traefik,omitzero"`
 	// Claims governs first-come names.
 	Claims Claims `json:"claims,omitzero"`
+	// Evictions governs DomainEvictions.
+	Evictions Evictions `json:"evictions,omitzero"`
 	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 20Mi.
 	NamespaceBudget *resource.Quantity `json:"namespaceBudget,omitempty"`
-	// HomeNamespace has the published configuration and the controller's lease. Default: kube-system.
+	// HomeNamespace has the published configuration, the controller's lease and Events, and all that evictions keep. Default: kube-system.
 	HomeNamespace string `json:"homeNamespace,omitempty"`
 }
 
@@ -101,6 +103,16 @@ type Claims struct {
 	MaxPerNamespace *int32 `json:"maxPerNamespace,omitempty"`
 	// Verifier, if set, is asked before a request makes a new claim.
 	Verifier *Verifier `json:"verifier,omitempty"`
+}
+
+// Evictions governs DomainEvictions.
+type Evictions struct {
+	// Grace is how long an intruder has, once it is told. Default: 24h.
+	Grace *Duration `json:"grace,omitempty"`
+	// KeepCopies is how long an object is kept as it was before its eviction. Default: 720h.
+	KeepCopies *Duration `json:"keepCopies,omitempty"`
+	// OnlyTell has no object changed.
+	OnlyTell bool `json:"onlyTell,omitempty"`
 }
 
 // Verifier is an HTTPS service that knows which namespace may have which name.

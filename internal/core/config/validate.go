@@ -29,6 +29,8 @@ func (c *Configuration) validate() field.ErrorList {
 		each(annotations.Child("hosts"), c.Annotations.Hosts, isAnnotationKey),
 		each(annotations.Child("rawConfig"), c.Annotations.RawConfig, isAnnotationKey),
 		c.Claims.validate(field.NewPath("claims")),
+		atLeastAMinute(field.NewPath("evictions", "grace"), c.Evictions.Grace),
+		atLeastAMinute(field.NewPath("evictions", "keepCopies"), c.Evictions.KeepCopies),
 		c.validateHome(),
 		c.validateBudget(),
 	)
@@ -74,13 +76,17 @@ func validatePolicies(path *field.Path, policies []v1alpha1.DomainPolicy) field.
 	return errs
 }
 
-func (c *Claims) validate(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if hold := c.Hold.Duration.Duration; hold < MinHold {
-		errs = append(errs, field.Invalid(path.Child("hold"), hold.String(), "must be at least 1m"))
+func atLeastAMinute(path *field.Path, d *Duration) field.ErrorList {
+	if d.Duration.Duration < MinHold {
+		return field.ErrorList{field.Invalid(path, d.Duration.Duration.String(), "must be at least 1m")}
 	}
-	if hold := c.DeletedNamespaceHold; hold != c.Hold && hold.Duration.Duration < MinHold {
-		errs = append(errs, field.Invalid(path.Child("deletedNamespaceHold"), hold.Duration.Duration.String(), "must be at least 1m"))
+	return nil
+}
+
+func (c *Claims) validate(path *field.Path) field.ErrorList {
+	errs := atLeastAMinute(path.Child("hold"), c.Hold)
+	if c.DeletedNamespaceHold != c.Hold {
+		errs = append(errs, atLeastAMinute(path.Child("deletedNamespaceHold"), c.DeletedNamespaceHold)...)
 	}
 	if *c.MaxPerNamespace < 1 {
 		errs = append(errs, field.Invalid(path.Child("maxPerNamespace"), *c.MaxPerNamespace, "must be at least 1"))

@@ -83,6 +83,23 @@ func (r Reader) Keys(at *Place) (keys, stems []string) {
 	return keys, stems
 }
 
+// HostKeys returns, sorted, the built-in keys that list hosts. One that ends in "*" stands for every longer one too.
+func HostKeys() []string {
+	keys := sets.New[string]()
+	for _, row := range table {
+		found := &collector{seen: sets.New[Use]()}
+		if row.syntax(found, "a.test"); slices.ContainsFunc(found.uses, func(use Use) bool { return use.Kind == RawConfig }) {
+			continue
+		}
+		for _, prefix := range row.prefixes {
+			for _, name := range row.names {
+				keys.Insert(prefix + name)
+			}
+		}
+	}
+	return sets.List(keys)
+}
+
 func (r Reader) knows(key string, bearer Bearer) bool {
 	return meaningOf(key, bearer).syntax != nil || r.extra[key] != nil
 }

@@ -87,6 +87,9 @@ func (u Use) Moved(to *Place) Use {
 	return u
 }
 
+// Indexes returns those that At has kept.
+func (u Use) Indexes() (outer, inner int) { return int(u.outer), int(u.inner) }
+
 // Place describes the field that the use comes from.
 func (u Use) Place() *Place { return cmp.Or(u.place, &nowhere) }
 

@@ -10,16 +10,15 @@ import (
 // passing over all the others.
 type grants struct {
 	// byHost has lists that are sorted, and are replaced rather than edited.
-	byHost      map[string][]*kinds.Object
-	byNamespace map[string]int
+	byHost map[string][]*kinds.Object
 }
 
 func (g *grants) swap(old, object *kinds.Object) {
 	if old != nil && old.Grant != nil {
-		g.edit(old, -1, func(list []*kinds.Object, at int) []*kinds.Object { return slices.Concat(list[:at], list[at+1:]) })
+		g.edit(old, func(list []*kinds.Object, at int) []*kinds.Object { return slices.Concat(list[:at], list[at+1:]) })
 	}
 	if object != nil && object.Grant != nil {
-		g.edit(object, 1, func(list []*kinds.Object, at int) []*kinds.Object {
+		g.edit(object, func(list []*kinds.Object, at int) []*kinds.Object {
 			if at == len(list) { // This keeps a sorted first list linear. It is safe, as no reader looks past its own length.
 				return append(list, object)
 			}
@@ -28,11 +27,7 @@ func (g *grants) swap(old, object *kinds.Object) {
 	}
 }
 
-func (g *grants) edit(object *kinds.Object, count int, edit func(list []*kinds.Object, at int) []*kinds.Object) {
-	g.byNamespace[object.Namespace] += count
-	if g.byNamespace[object.Namespace] == 0 {
-		delete(g.byNamespace, object.Namespace)
-	}
+func (g *grants) edit(object *kinds.Object, edit func(list []*kinds.Object, at int) []*kinds.Object) {
 	for _, use := range object.Uses {
 		at, _ := slices.BinarySearchFunc(g.byHost[use.Value], object, (*kinds.Object).Compare)
 		g.byHost[use.Value] = edit(g.byHost[use.Value], at)
@@ -50,9 +45,25 @@ func (x *Inventory) Grants(host string) []*kinds.Object {
 	return x.grants.byHost[host]
 }
 
-// GrantsOf counts the DomainGrants of a namespace.
-func (x *Inventory) GrantsOf(namespace string) int {
+// counted is the objects of one of the plugin's own kinds in a namespace.
+type counted struct {
+	kind      *kinds.Kind
+	namespace string
+}
+
+func (x *Inventory) count(object *kinds.Object, added int) {
+	if object == nil || !object.Kind.IsOwn() {
+		return
+	}
+	of := counted{object.Kind, object.Namespace}
+	if x.counts[of] += added; x.counts[of] == 0 {
+		delete(x.counts, of)
+	}
+}
+
+// Count counts the DomainGrants or the DomainEvictions of a namespace.
+func (x *Inventory) Count(kind *kinds.Kind, namespace string) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.grants.byNamespace[namespace]
+	return x.counts[counted{kind, namespace}]
 }

@@ -50,13 +50,14 @@ type Inventory struct {
 	siblings hosts.Siblings
 	grants   grants
 	bearers  bearers
+	counts   map[counted]int
 	weights  map[string]int64 // By namespace.
 }
 
 // New returns an empty inventory.
 func New() *Inventory {
 	return &Inventory{objects: map[*kinds.Kind]map[types.NamespacedName]entry{}, users: map[string][]User{}, weights: map[string]int64{}, bearers: bearers{},
-		grants: grants{byHost: map[string][]*kinds.Object{}, byNamespace: map[string]int{}}}
+		grants: grants{byHost: map[string][]*kinds.Object{}}, counts: map[counted]int{}}
 }
 
 // Change is an object as it was and as it is. Both are nil if nothing changed that a verdict
@@ -120,6 +121,8 @@ func (x *Inventory) swap(object *kinds.Object) Change {
 		return Change{} // Most events are for a status or a label.
 	}
 	x.grants.swap(old, object)
+	x.count(old, -1)
+	x.count(object, 1)
 	x.bearers.swap(old, object)
 	x.weigh(name.Namespace, weightOf(object)-weightOf(old))
 	if old != nil {

@@ -27,10 +27,7 @@ func readGrant(s *survey, spec *v1alpha1.DomainGrantSpec) {
 		return
 	}
 	grant, errs := policy.CompileGrant(spec, field.NewPath("spec"))
-	for _, err := range errs {
-		s.unreadable(err.Field, "", strings.TrimPrefix(err.Type.String()+": "+err.Detail, ": "))
-	}
-	if len(errs) > 0 {
+	if s.isInvalid(errs) {
 		return
 	}
 	role := hosts.RoleRoute
@@ -55,4 +52,32 @@ func readGrant(s *survey, spec *v1alpha1.DomainGrantSpec) {
 	if spec.NamespaceSelector != nil {
 		expose(s, "selector", spec.NamespaceSelector)
 	}
+}
+
+// A DomainEviction only mentions its hosts, so that it takes and keeps none.
+var (
+	domainEviction = custom("DomainEviction", RoleMention, &hosts.Place{Noun: "DomainEviction"}, readEviction,
+		v1alpha1.GroupName, v1alpha1.DomainEvictions.Resource, v1alpha1.DomainEvictions.Version)
+
+	evictionHost = &hosts.Place{Path: "spec.hosts[]", Noun: "DomainEviction", Problem: "is not this namespace's, so it cannot be taken back",
+		Remedy: "list only names that a policy gives to the namespace or that it holds, and only wildcards that a policy gives"}
+)
+
+// Eviction returns the kind DomainEviction.
+func Eviction() *Kind { return domainEviction }
+
+func readEviction(s *survey, spec *v1alpha1.DomainEvictionSpec) {
+	if s.flawed || s.isInvalid(policy.ValidateEviction(spec, field.NewPath("spec"))) {
+		return
+	}
+	for i, host := range spec.Hosts {
+		s.add(evictionHost, useOf(hosts.RoleMention, host), i)
+	}
+}
+
+func (s *survey) isInvalid(errs field.ErrorList) bool {
+	for _, err := range errs {
+		s.unreadable(err.Field, "", strings.TrimPrefix(err.Type.String()+": "+err.Detail, ": "))
+	}
+	return len(errs) > 0
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var table = slices.Concat(
-	[]*Kind{ingress, domainGrant, gateway, listenerSet, xListenerSet, httpRoute, grpcRoute, tlsRoute, tcpRoute, udpRoute},
+	[]*Kind{ingress, domainGrant, domainEviction, gateway, listenerSet, xListenerSet, httpRoute, grpcRoute, tlsRoute, tcpRoute, udpRoute},
 	[]*Kind{certificate, certificateRequest, order, acmeChallenge, service, dnsEndpoint, nginxDNSEndpoint},
 	traefikKinds,
 	[]*Kind{istioGateway, virtualService, serviceEntry, openShiftRoute},
@@ -77,8 +77,11 @@ func (k *Kind) Versions() []string { return slices.Clone(k.versions) }
 // Role is what the kind mainly does with a name.
 func (k *Kind) Role() Role { return k.role }
 
-// AlwaysEnforced is set for Ingress and DomainGrant, which have no setting of their own.
-func (k *Kind) AlwaysEnforced() bool { return k == ingress || k == domainGrant }
+// IsOwn is set for the plugin's own kinds, which no controller reads.
+func (k *Kind) IsOwn() bool { return k == domainGrant || k == domainEviction }
+
+// AlwaysEnforced is set for Ingress and those, which have no setting of their own.
+func (k *Kind) AlwaysEnforced() bool { return k == ingress || k.IsOwn() }
 
 // Typed reports whether the kind is read as its Go type, and not as unstructured.
 func (k *Kind) Typed() bool { return k.example != nil }

@@ -16,8 +16,12 @@ var (
 	gatewayClass  = custom("GatewayClass", RoleRawConfig, annotationsOf("GatewayClass"), readClass, gatewayv1.GroupName, "gatewayclasses", gateway.versions...)
 	clusterIssuer = custom("ClusterIssuer", RoleRawConfig, annotationsOf("ClusterIssuer"), readIssuer, certificate.resource.Group, "clusterissuers", "v1")
 
-	// OfTraefik marks what shows that a cluster has Traefik, OfIstio a class of Istio's, and SelfSigned an issuer that has no CA of its own.
-	OfTraefik, OfIstio, SelfSigned = keyOf("setup", "Traefik"), keyOf("setup", "Istio"), keyOf("setup", "self-signed")
+	// OfTraefik marks what shows that a cluster has Traefik.
+	OfTraefik = keyOf("setup", "Traefik")
+	// OfIstio marks a class of Istio's.
+	OfIstio = keyOf("setup", "Istio")
+	// SelfSigned marks an issuer that has no CA of its own.
+	SelfSigned = keyOf("setup", "self-signed")
 )
 
 // SetupKinds returns them.

@@ -124,11 +124,11 @@ func (r *traefikRule) readMatcher(call *ast.CallExpr, negated bool) (bounded boo
 	if !isName || err != nil {
 		return false, errRuleSyntax
 	}
-	switch strings.ToLower(matcher.Name) {
-	case "hostregexp", "hostsniregexp":
+	switch name := strings.ToLower(matcher.Name); {
+	case name == "hostregexp", name == "hostsniregexp":
 		r.hasRegexp = r.hasRegexp || !negated
 		return !negated, nil
-	case "host", "hostheader", "hostsni":
+	case isHostMatcher(name):
 		named := slices.DeleteFunc(slices.Clone(values), func(host string) bool { return host == "*" || strings.TrimSpace(host) == "" })
 		for _, host := range named {
 			if negated {
@@ -141,6 +141,10 @@ func (r *traefikRule) readMatcher(call *ast.CallExpr, negated bool) (bounded boo
 	default:
 		return false, nil
 	}
+}
+
+func isHostMatcher(name string) bool {
+	return slices.Contains([]string{"host", "hostheader", "hostsni"}, strings.ToLower(name))
 }
 
 func valuesOf(call *ast.CallExpr) ([]string, error) {

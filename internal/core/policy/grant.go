@@ -58,6 +58,14 @@ func CompileGrant(spec *v1alpha1.DomainGrantSpec, path *field.Path) (*Grant, fie
 	return &Grant{compileAudience(spec.Namespaces, spec.NamespaceSelector), compilePrefixes(spec.Paths), spec.HandOver, weight}, nil
 }
 
+// ValidateEviction applies the rules of that CRD's schema.
+func ValidateEviction(spec *v1alpha1.DomainEvictionSpec, path *field.Path) field.ErrorList {
+	if len(spec.Hosts) == 0 {
+		return field.ErrorList{field.Required(path.Child("hosts"), "list the hosts to take back")}
+	}
+	return validateSet(spec.Hosts, maxGrantItems, path.Child("hosts"), validateHost)
+}
+
 // Equal reports whether two grants, of which either may be nil, are the same.
 func (g *Grant) Equal(other *Grant) bool { return g == other || reflect.DeepEqual(g, other) }
 

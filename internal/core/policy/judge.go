@@ -214,6 +214,14 @@ func (v View) Governs(name string) bool {
 	return governed
 }
 
+// IsFirstCome reports whether a name is in a pool, or is unlisted and goes to the first that uses it.
+func (v View) IsFirstCome(name string) bool {
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	m, governed := v.governing(name, nil)
+	return governed && v.firstPool(m) != nil || !governed && v.index.unlisted == UnlistedFirstCome
+}
+
 // BindsByName reports whether the pattern that governs a name has a placeholder for the namespace.
 func (v View) BindsByName(name string) bool {
 	v.index.mu.RLock()

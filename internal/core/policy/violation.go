@@ -35,6 +35,7 @@ const (
 	ReasonPathAdopted             Reason = "PathAdopted"
 	ReasonEntranceForbidden       Reason = "EntranceForbidden"
 	ReasonTooManyGrants           Reason = "TooManyGrants"
+	ReasonTooManyEvictions        Reason = "TooManyEvictions"
 	ReasonNamespaceTooLarge       Reason = "NamespaceTooLarge"
 	ReasonServiceNotOwned         Reason = "ServiceNotOwned"
 	ReasonWildcardCoversClaim     Reason = "WildcardCoversClaim"
@@ -48,7 +49,7 @@ func Reasons() []Reason {
 		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
 		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
 		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
-		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonNamespaceTooLarge, ReasonServiceNotOwned, ReasonWildcardCoversClaim, ReasonNameCollides, ReasonObjectUnreadable,
+		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonTooManyEvictions, ReasonNamespaceTooLarge, ReasonServiceNotOwned, ReasonWildcardCoversClaim, ReasonNameCollides, ReasonObjectUnreadable,
 	}
 }
 
@@ -61,7 +62,7 @@ func LaterRules() []hosts.Rule {
 // IsLimit reports whether the reason is the size of an object or of a namespace, which
 // no policy or grant can lift.
 func (r Reason) IsLimit() bool {
-	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants || r == ReasonNamespaceTooLarge
+	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants || r == ReasonTooManyEvictions || r == ReasonNamespaceTooLarge
 }
 
 // Violation is a use that a namespace may not make.
@@ -94,7 +95,7 @@ func (v Violation) IsBy(rules []hosts.Rule) bool {
 
 // Permissible reports whether a permit could end the violation.
 func (v Violation) Permissible() bool {
-	return !v.Reason.IsLimit() && v.Reason != ReasonObjectUnreadable && v.Use.Place().Noun != grantNoun
+	return !v.Reason.IsLimit() && v.Reason != ReasonObjectUnreadable && v.Use.Place().Noun != grantNoun && v.Use.Place().Noun != evictionNoun
 }
 
 // Adoptable reports whether an adopted permit could, which never stands against the policy that
@@ -108,7 +109,7 @@ func (v Violation) Adoptable() bool {
 	}
 }
 
-const grantNoun = "DomainGrant"
+const grantNoun, evictionNoun = "DomainGrant", "DomainEviction"
 
 // String is the field, the reason and the message, on one line.
 func (v Violation) String() string {
@@ -210,6 +211,8 @@ func (v Violation) explain() (problem, remedy string) {
 		return problem + " only through certain entrances", "name only the classes, Gateways and ALB groups that your DomainPolicy lists"
 	case ReasonTooManyGrants:
 		return fmt.Sprintf("is past the limit of %d DomainGrants in one namespace", v.Limit), "delete some, or lend several hosts in one"
+	case ReasonTooManyEvictions:
+		return fmt.Sprintf("is past the limit of %d DomainEvictions in one namespace", v.Limit), "delete some, or list several hosts in one"
 	case ReasonNamespaceTooLarge:
 		return "the hosts, paths and snippets of this namespace's objects are past what a server keeps for one namespace", "delete some, or " + ask + "to raise namespaceBudget"
 	case ReasonServiceNotOwned:

@@ -77,7 +77,7 @@ func (e *Evaluator) Permits(objects []*kinds.Object, wanted func(*kinds.Object, 
 	for _, object := range objects {
 		for _, v := range e.Audit(object).Violations {
 			switch {
-			case object.Kind == kinds.Grant() || !wanted(object, v):
+			case object.Kind.IsOwn() || !wanted(object, v):
 			case v.Permissible():
 				needs[object] = append(needs[object], v.Use)
 				p.traffic[hostOf(v.Use)] = &policy.Traffic{}

@@ -92,12 +92,15 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 	}
 	v.LabelsMatter, v.LabelsInDoubt = enforced.usedLabels, enforced.doubtsLabels(known)
 	v.Grant, v.GrantersLabelsMatter, v.view = enforced.grant, enforced.granterLabels, e.index.Enforced()
-	v.Permitted, v.mayBorrow, v.restsOnClaims = enforced.permitted, req.Kind != kinds.Grant(), enforced.byClaim
+	v.Permitted, v.mayBorrow, v.restsOnClaims = enforced.permitted, !req.Kind.IsOwn(), enforced.byClaim
 	v.sharesUnadopted = v.adopting && v.Plan != nil && e.sharesAName(v.Plan)
 	if v.Exempt {
 		return v
 	}
 	v.Violations, v.byPolicy = enforced.violations, enforced.byPolicy
+	if v.Refused() && req.Kind == kinds.Eviction() {
+		v.doubts |= FreshClaims
+	}
 	if v.Refuses && enforced.byNeighbours {
 		v.doubts |= Neighbours
 	}
@@ -167,6 +170,9 @@ type findings struct {
 }
 
 func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
+	if kind == kinds.Eviction() {
+		return e.judgeEviction(view, namespace, footprint)
+	}
 	f := e.examineUses(view, namespace, kind, footprint)
 	e.guardOverreach(view, namespace, kind, footprint, &f)
 	return f

@@ -17,7 +17,7 @@ const maxGrants = 1000
 func (e *Evaluator) judgeGrant(namespace string, footprint *kinds.Footprint, found *policy.Verdict) {
 	found.Violations = slices.DeleteFunc(found.Violations, func(v policy.Violation) bool { return v.Use.Kind == hosts.Wildcard })
 	found.FirstCome = slices.DeleteFunc(found.FirstCome, func(use hosts.Use) bool { return !use.CanHold() })
-	if len(footprint.Stored) == 0 && len(footprint.Uses) > 0 && e.state.Objects.GrantsOf(namespace) >= maxGrants {
+	if len(footprint.Stored) == 0 && len(footprint.Uses) > 0 && e.state.Objects.Count(kinds.Grant(), namespace) >= maxGrants {
 		*found = policy.Verdict{Violations: []policy.Violation{{Reason: policy.ReasonTooManyGrants, Use: footprint.Uses[0], Limit: maxGrants}}}
 	}
 }

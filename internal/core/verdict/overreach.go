@@ -95,9 +95,9 @@ func (o *overreach) guardPaths() {
 	}
 	for _, v := range o.refusals(uses, paths) {
 		for _, p := range slices.Concat(o.footprint.Scope.PathsOf(v.Use)) {
-			switch real := o.inTraefik(p); {
-			case real == p || len(o.found.Violations) > maxProbes || len(o.refusals([]hosts.Use{v.Use}, []hosts.Path{real})) == 0:
-			case real.Match == hosts.MatchText:
+			switch treated := o.inTraefik(p); {
+			case treated == p || len(o.found.Violations) > maxProbes || len(o.refusals([]hosts.Use{v.Use}, []hosts.Path{treated})) == 0:
+			case treated.Match == hosts.MatchText:
 				o.add(kinds.Spills.Of(v.Use, p.Value), "use the prefix "+hosts.Quote(p.Value+"/")+" and the exact path "+hosts.Quote(p.Value))
 			default:
 				o.add(kinds.Outranks.Of(v.Use, p.Value), "")

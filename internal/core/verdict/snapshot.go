@@ -25,6 +25,7 @@ type Snapshot struct {
 	claims               map[string]string
 	unverified, unrouted sets.Set[string] // Names.
 	claimed              map[string]int   // Claims by namespace.
+	since                map[string]int64
 	objects              *inventory.Inventory
 	// undo is not nil during Try.
 	undo *[]func()
@@ -32,7 +33,7 @@ type Snapshot struct {
 
 // NewSnapshot returns the state of an empty cluster.
 func NewSnapshot() *Snapshot {
-	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), unrouted: sets.New[string](), claimed: map[string]int{}, objects: inventory.New(), Setup: inventory.New()}
+	return &Snapshot{labels: map[string]labels.Set{}, claims: map[string]string{}, unverified: sets.New[string](), unrouted: sets.New[string](), claimed: map[string]int{}, since: map[string]int64{}, objects: inventory.New(), Setup: inventory.New()}
 }
 
 // State follows the snapshot as it changes.
@@ -62,6 +63,15 @@ func (s *Snapshot) SetClaim(name, namespace string) {
 	}
 	s.claims[name] = namespace
 	s.claimed[namespace]++
+}
+
+// LoadClaim adds a stored claim.
+func (s *Snapshot) LoadClaim(name string, claim *Claim) {
+	s.SetClaim(name, claim.Namespace)
+	s.MarkUnrouted(name, claim.Unrouted)
+	if s.since[name] = claim.Since; claim.Unverified {
+		s.MarkUnverified(name)
+	}
 }
 
 // MarkUnverified notes that the verifier has not said yes to the claim of a name.
@@ -147,7 +157,7 @@ func (s *Snapshot) Labels(namespace string) (labels.Set, bool) {
 // Claim implements Claims.
 func (s *Snapshot) Claim(name string) *Claim {
 	if namespace, exists := s.claims[name]; exists {
-		return &Claim{Namespace: namespace, Unverified: s.unverified.Has(name), Unrouted: s.unrouted.Has(name), NamespaceGone: s.labels[namespace] == nil}
+		return &Claim{Namespace: namespace, Unverified: s.unverified.Has(name), Unrouted: s.unrouted.Has(name), Since: s.since[name], NamespaceGone: s.labels[namespace] == nil}
 	}
 	return nil
 }

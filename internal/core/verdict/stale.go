@@ -18,6 +18,8 @@ const (
 	Neighbours
 	FreshNeighbours
 	Namesakes
+	// FreshClaims have every write that came before the request.
+	FreshClaims
 	// Setup is the classes and cluster-wide issuers.
 	Setup
 	// Loans are the grants of those who lend, and CachedClaims the claims that no plan reads again.
@@ -54,6 +56,7 @@ func (v *Verdict) Stale(fresh Facts) Facts {
 		{v.doubts & Neighbours, v.Unknown == nil},
 		{v.doubts & Namesakes, v.Unknown == nil},
 		{v.doubts & FreshNeighbours, v.Unknown == nil},
+		{v.doubts & FreshClaims, v.Unknown == nil},
 		// A borrower writes no claim, so nothing else would reveal a stale grant or claim.
 		{Loans, open && v.Refuses && v.Grant != nil},
 		{CachedClaims, open && v.Refuses && v.restsOnClaims},

@@ -51,6 +51,8 @@ type Claim struct {
 	Unrouted bool
 	// NamespaceGone is set if its namespace does not exist.
 	NamespaceGone bool
+	// Since is when its namespace got it, in Unix seconds, or zero if that is not known.
+	Since int64
 	// FreesIn is the rest of the hold, once the claim is known to be unused.
 	FreesIn time.Duration
 }

@@ -225,7 +225,8 @@ func (c *Cache) describe(claim *Claim) *verdict.Claim {
 	if claim == nil {
 		return nil
 	}
-	described := &verdict.Claim{Namespace: claim.Namespace, Unverified: claim.Unverified, Unrouted: claim.Unrouted, NamespaceGone: !c.exists(claim.Namespace)}
+	described := claim.Described()
+	described.NamespaceGone = !c.exists(claim.Namespace)
 	if left, started := c.holdLeft(claim); started {
 		described.FreesIn = max(left, time.Second)
 	}

@@ -6,6 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ingressdomain/admission/internal/core/verdict"
 )
 
 // Claim is all that is kept of a HostClaim. It is immutable.
@@ -22,6 +24,11 @@ type Claim struct {
 	renewals        int64
 	// since and unusedSince are in Unix seconds, or zero.
 	since, unusedSince int64
+}
+
+// Described returns what the claim itself says.
+func (c *Claim) Described() *verdict.Claim {
+	return &verdict.Claim{Namespace: c.Namespace, Unverified: c.Unverified, Unrouted: c.Unrouted, Since: c.since}
 }
 
 // UID is that of the HostClaim.

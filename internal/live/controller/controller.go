@@ -9,6 +9,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
 
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/kinds"
@@ -39,6 +41,7 @@ type Caches struct {
 	claims.Caches
 	Exemptions *source.Exemptions
 	Setup      *source.Setup
+	Adoption   *Adoption
 	Config     *config.Configuration
 	Evaluator  *verdict.Evaluator
 }
@@ -51,7 +54,13 @@ type Controller struct {
 	history *history
 	began   time.Time
 
-	exemptionEvents *recorder
+	reader kinds.Reader
+	// kinds are the judged ones, by their resource.
+	kinds map[string]*kinds.Kind
+
+	exemptionEvents, reportEvents, evictionEvents *recorder
+	// auditing keeps an older audit from ending after a newer one.
+	auditing sync.Mutex
 	// audited is the revision that the gauges of violations are from.
 	audited atomic.Pointer[revision]
 }
@@ -60,7 +69,12 @@ type Controller struct {
 func New(client kubernetes.Interface, dynamicClient dynamic.Interface, caches Caches) *Controller {
 	c := &Controller{
 		caches: caches, client: client, dynamic: dynamicClient, began: time.Now(),
-		history: &history{events: newRecorder(client, "HostClaim")}, exemptionEvents: newRecorder(client, "DomainExemption"),
+		reader: kinds.NewReader(caches.Config.Annotations.Hosts, caches.Config.Annotations.RawConfig), kinds: map[string]*kinds.Kind{},
+		exemptionEvents: newRecorder(client, "DomainExemption"), reportEvents: newRecorder(client, "DomainReport"), evictionEvents: newRecorder(client, "DomainEviction"),
+	}
+	c.history = &history{caches: &c.caches, events: newRecorder(client, "HostClaim")}
+	for _, kind := range caches.Config.JudgedKinds() {
+		c.kinds[kind.String()] = kind
 	}
 	caches.Claims.Moved.Subscribe(c.history.note)
 	return c
@@ -68,15 +82,16 @@ func New(client kubernetes.Interface, dynamicClient dynamic.Interface, caches Ca
 
 // ExemptionUsed records an Event on an exemption. It needs no lease.
 func (c *Controller) ExemptionUsed(exemption *policy.Exemption, message string) {
-	c.exemptionEvents.record(exemption.Name, exemption.UID, corev1.EventTypeWarning, "ExemptionUsed", message)
+	c.exemptionEvents.record(c.exemptionEvents.own(c.caches.Config.Home(), exemption.Name, exemption.UID), corev1.EventTypeWarning, "ExemptionUsed", message)
 }
 
 // Run works until ctx ends. It stands for election only while its caches are synced.
 func (c *Controller) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { c.history.events.run(ctx) })
-	running.Go(func() { c.exemptionEvents.run(ctx) })
+	for _, events := range []*recorder{c.history.events, c.exemptionEvents, c.reportEvents, c.evictionEvents} {
+		running.Go(func() { events.run(ctx) })
+	}
 	running.Go(func() { c.reportState(ctx) })
 	running.Go(func() { c.reportViolations(ctx) })
 	metrics.Leading.WithLabelValues().Set(0)
@@ -97,8 +112,10 @@ func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := newLedgers(c.dynamic, c.client.Discovery().RESTClient(), c.caches.Policies)
+	l := c.newLedgers()
+	e := c.newEvictor(&l.surprises)
 	running.Go(func() { l.run(ctx) })
+	running.Go(func() { e.run(ctx) })
 	running.Go(func() { wait.UntilWithContext(ctx, c.endAdoptions, endAdoptionsPeriod) })
 
 	var last lastPass
@@ -117,7 +134,7 @@ func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
 			continue
 		}
 		last = lastPass{}
-		if took, err := c.pass(ctx, l); err == nil {
+		if took, err := c.pass(ctx, l, e); err == nil {
 			last = lastPass{revision: revision, surprises: surprises, took: took}
 		}
 		last.ended = time.Now()
@@ -136,8 +153,8 @@ func (c *Controller) starting() bool {
 
 // pass queues every status and report that is not right, and returns how long it took to
 // find them.
-func (c *Controller) pass(ctx context.Context, l *ledgers) (time.Duration, error) {
-	policies, grants := l.policies.subjects(), l.grants.subjects()
+func (c *Controller) pass(ctx context.Context, l *ledgers, e *evictor) (time.Duration, error) {
+	policies, grants, evictions := l.policies.subjects(), l.grants.subjects(), l.evictions.subjects()
 	// A grant must not be Ready before the evaluator has the generation that this is said of.
 	if err := c.caches.Objects.CatchUp(ctx, kinds.Grant()); err != nil {
 		return 0, err
@@ -146,6 +163,14 @@ func (c *Controller) pass(ctx context.Context, l *ledgers) (time.Duration, error
 	found := c.survey()
 	l.policies.want(found.policyStatuses(policies))
 	l.grants.want(found.grantStatuses(grants))
+	took := time.Since(began)
+	if err := e.review(ctx, found, evictions); err == nil {
+		l.evictions.want(found.evictionStatuses(evictions))
+	} else if l.surprises.Add(1); !errors.Is(err, errUnsettled) && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "IngressDomain could not review the evictions, and will retry")
+	}
+	countNotices(found.books)
+	began = time.Now()
 	l.reports.want(found.reports())
-	return time.Since(began), nil
+	return took + time.Since(began), nil
 }

@@ -25,7 +25,7 @@ const (
 // eventDelay lets the request that caused an Event store its own object first.
 const eventDelay = 100 * time.Millisecond
 
-// recorder records the Events about one cluster-scoped kind, so that no other can crowd them out.
+// recorder records the Events that come of one kind, so that no other can crowd them out.
 type recorder struct {
 	kind   string
 	client kubernetes.Interface
@@ -35,8 +35,19 @@ type recorder struct {
 
 type event struct {
 	due                        time.Time
-	about                      *corev1.ObjectReference
+	about                      subjectOfEvent
 	eventType, reason, message string
+}
+
+// subjectOfEvent finds what an Event is about, when that is written.
+type subjectOfEvent func(context.Context) *corev1.ObjectReference
+
+// own is an object of the recorder's kind. One with no namespace is said to be in the home namespace, since the
+// API server would otherwise keep its Events only in "default", where tenants may read them.
+func (r *recorder) own(namespace, name string, uid types.UID) subjectOfEvent {
+	return func(context.Context) *corev1.ObjectReference {
+		return &corev1.ObjectReference{APIVersion: v1alpha1.SchemeGroupVersion.String(), Kind: r.kind, Namespace: namespace, Name: name, UID: uid}
+	}
 }
 
 func newRecorder(client kubernetes.Interface, kind string) *recorder {
@@ -46,7 +57,9 @@ func newRecorder(client kubernetes.Interface, kind string) *recorder {
 // run writes the Events until ctx ends.
 func (r *recorder) run(ctx context.Context) {
 	// By default, Events about one object are merged and then dropped even if they differ.
-	byMessage := func(event *corev1.Event) string { return event.InvolvedObject.Name + " " + event.Message }
+	byMessage := func(event *corev1.Event) string {
+		return event.Namespace + "/" + event.InvolvedObject.Name + " " + event.Message
+	}
 	broadcaster := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
 		SpamKeyFunc: byMessage,
 		KeyFunc:     func(event *corev1.Event) (group, local string) { return byMessage(event), "" },
@@ -62,16 +75,15 @@ func (r *recorder) run(ctx context.Context) {
 			select {
 			case <-ctx.Done():
 			case <-time.After(time.Until(e.due)):
-				sink.Event(e.about, e.eventType, e.reason, e.message)
+				sink.Event(e.about(ctx), e.eventType, e.reason, e.message)
 			}
 		}
 	}
 }
 
 // record queues an Event, or drops it if there are too many.
-func (r *recorder) record(name string, uid types.UID, eventType, reason, message string) {
+func (r *recorder) record(about subjectOfEvent, eventType, reason, message string) {
 	if r.pace.Allow() {
-		about := &corev1.ObjectReference{APIVersion: v1alpha1.SchemeGroupVersion.String(), Kind: r.kind, Name: name, UID: uid}
 		select {
 		case r.queue <- event{time.Now().Add(eventDelay), about, eventType, reason, message}:
 			return

@@ -56,9 +56,14 @@ func (c *Controller) reportViolations(ctx context.Context) {
 	}, violationsPeriod)
 }
 
-// audit visits every stored object with its verdict, and sets the gauges of violations.
-func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) {
-	began := c.revision()
+// audit visits every stored object with its verdict, and sets the gauges of violations. It returns the intrusions by
+// the namespace that they are on.
+func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) map[string][]*verdict.Intrusion {
+	c.auditing.Lock()
+	defer c.auditing.Unlock()
+	began, owners := c.revision(), c.caches.Evaluator.Owners(c.caches.Namespaces.Active())
+	c.history.observe(owners)
+	intrusions, intruders := map[string][]*verdict.Intrusion{}, 0
 	enforced, warned := map[*kinds.Kind]int{}, map[*kinds.Kind]int{}
 	adopted := map[bool]int{} // By whether they are contested.
 	var v verdict.Verdict
@@ -72,8 +77,16 @@ func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) {
 		for _, use := range v.Adopted() {
 			adopted[c.caches.Evaluator.IsContested(object.Namespace, use)]++
 		}
+		intrudes := false
+		for _, in := range c.caches.Evaluator.Intrusions(object, v.Violations) {
+			for _, owner := range owners.Of(&in) {
+				intrusions[owner], intrudes = append(intrusions[owner], &in), true
+			}
+		}
+		intruders += int(metrics.Bool(intrudes))
 		visit(object, &v)
 	}
+	metrics.Intruders.WithLabelValues().Set(float64(intruders))
 	for _, contested := range []bool{false, true} {
 		metrics.AdoptedUses.WithLabelValues(strconv.FormatBool(contested)).Set(float64(adopted[contested]))
 	}
@@ -82,4 +95,5 @@ func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) {
 		metrics.SetViolating(kind, v1alpha1.EnforcementWarn, warned[kind])
 	}
 	c.audited.Store(&began)
+	return intrusions
 }

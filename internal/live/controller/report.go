@@ -14,20 +14,23 @@ import (
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 	"github.com/ingressdomain/admission/internal/live/claims"
 )
 
 // The bytes of JSON that each list of a report may take. They add up to 80 KB, which leaves
 // room for the metadata, and for the indents of YAML.
 const (
-	patternsRoom   = 14_000
+	patternsRoom   = 13_000
 	privilegesRoom = 3_000
-	permitsRoom    = 8_000
-	adoptedRoom    = 6_000
-	grantsRoom     = 10_000
-	claimsRoom     = 12_000
+	permitsRoom    = 7_000
+	adoptedRoom    = 5_000
+	grantsRoom     = 9_000
+	claimsRoom     = 11_000
 	exemptionsRoom = 3_000
-	violationsRoom = 24_000
+	violationsRoom = 19_000
+	intrudersRoom  = 4_000
+	evictionsRoom  = 6_000
 )
 
 const (
@@ -69,6 +72,8 @@ type reporter struct {
 	// lentTo has the grants that list a namespace, and selecting those with a selector.
 	lentTo    map[string][]*offer
 	selecting []*offer
+	// notices are by the namespace of the intruder.
+	notices map[string][]verdict.Notice
 }
 
 // offer is the hosts that a grant lends and that its namespace may use.
@@ -86,7 +91,7 @@ func (f *findings) reports() iter.Seq2[key, *v1alpha1.DomainReportStatus] {
 				continue
 			}
 			report := &v1alpha1.DomainReportStatus{UnlistedHosts: string(f.Config.UnlistedHosts)}
-			for _, add := range []func(policy.Namespace, *v1alpha1.DomainReportStatus){r.addRights, r.addAdopted, r.addGrants, r.addClaims, r.addExemptions, r.addViolations} {
+			for _, add := range []func(policy.Namespace, *v1alpha1.DomainReportStatus){r.addRights, r.addAdopted, r.addGrants, r.addClaims, r.addExemptions, r.addViolations, r.addIntruders, r.addEvictions} {
 				add(namespace, report)
 			}
 			if report.Totals != (v1alpha1.ReportTotals{}) && !yield(key{Namespace: namespace.Name, Name: v1alpha1.ReportName}, report) {
@@ -107,6 +112,12 @@ func (f *findings) newReporter() *reporter {
 	}
 	for i, p := range f.Config.Policies {
 		r.specs[policy.Ref{Name: p.Name, Configured: true}] = &f.Config.Policies[i].Spec
+	}
+	r.notices = map[string][]verdict.Notice{}
+	for _, b := range f.books {
+		for _, n := range b.Notices {
+			r.notices[n.Namespace] = append(r.notices[n.Namespace], n)
+		}
 	}
 	for _, claim := range f.Claims.All() {
 		r.claims[claim.Namespace] = append(r.claims[claim.Namespace], claim)
@@ -282,4 +293,21 @@ func (r *reporter) addViolations(namespace policy.Namespace, report *v1alpha1.Do
 		add(object, object.warnings, true)
 	}
 	report.Violations = list.items
+}
+
+func (r *reporter) addIntruders(namespace policy.Namespace, report *v1alpha1.DomainReportStatus) {
+	all, list := verdict.Report(slices.Values(r.intrusions[namespace.Name])), bounded[v1alpha1.ReportedIntruder]{room: intrudersRoom}
+	for i := 0; i < len(all) && !list.full(); i++ {
+		list.add(all[i])
+	}
+	report.Intruders, report.Totals.Intruders = list.items, int32(len(all))
+}
+
+func (r *reporter) addEvictions(namespace policy.Namespace, report *v1alpha1.DomainReportStatus) {
+	all, list := r.notices[namespace.Name], bounded[v1alpha1.ReportedEviction]{room: evictionsRoom}
+	slices.SortFunc(all, byUrgency)
+	for i := 0; i < len(all) && !list.full(); i++ {
+		list.add(v1alpha1.ReportedEviction{Name: all[i].Name, EvictionProgress: r.progressOf(all[i]), Copy: all[i].Copy})
+	}
+	report.Evictions, report.Totals.Evictions = list.items, int32(len(all))
 }

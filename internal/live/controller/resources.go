@@ -17,9 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 	"github.com/ingressdomain/admission/internal/live/feed"
 	"github.com/ingressdomain/admission/internal/live/install"
 	"github.com/ingressdomain/admission/internal/live/source"
@@ -31,6 +32,7 @@ var conditionTypes = [...]string{v1alpha1.ConditionReady, v1alpha1.ConditionOwne
 type ledgers struct {
 	policies  *ledger[*source.StoredPolicy, status]
 	grants    *ledger[grantSpec, status]
+	evictions *ledger[evictionSpec, evictionStatus]
 	reports   *ledger[struct{}, v1alpha1.DomainReportStatus]
 	surprises atomic.Uint64
 }
@@ -47,11 +49,11 @@ type status struct {
 	uid types.UID
 }
 
-func newLedgers(client dynamic.Interface, raw rest.Interface, policies *source.Policies) *ledgers {
-	l := &ledgers{}
+func (c *Controller) newLedgers() *ledgers {
+	l, client, raw := &ledgers{}, c.dynamic, c.client.Discovery().RESTClient()
 	l.policies = newLedger(resource[*source.StoredPolicy, status]{
 		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 50, sumOf: sumOfStatus, write: writeStatus,
-		follow: mirroring(policies),
+		follow: mirroring(c.caches.Policies),
 	}, &l.surprises)
 	l.grants = newLedger(resource[grantSpec, status]{
 		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, sumOf: sumOfStatus, write: writeStatus,
@@ -60,9 +62,16 @@ func newLedgers(client dynamic.Interface, raw rest.Interface, policies *source.P
 			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), strings.Clone(sumUp(spec.Namespaces, spec.NamespaceSelector))}
 		}),
 	}, &l.surprises)
+	l.evictions = newLedger(resource[evictionSpec, evictionStatus]{
+		client: client.Resource(v1alpha1.DomainEvictions), name: v1alpha1.DomainEvictions.Resource, perSecond: 10, sumOf: sumOfEviction, write: writeEviction,
+		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainEvictions}, "", func(object *unstructured.Unstructured) (sum, evictionSpec) {
+			stored := evictionStatus{DomainEvictionStatus: part[v1alpha1.DomainEvictionStatus](object, "status")}
+			return sumOfEviction(&stored), evictionSpec{c.reader.Digest(kinds.Eviction(), object), object.GetDeletionTimestamp() != nil}
+		}),
+	}, &l.surprises)
 	l.reports = newLedger(resource[struct{}, v1alpha1.DomainReportStatus]{
 		client: client.Resource(v1alpha1.DomainReports), name: v1alpha1.DomainReports.Resource, owned: true,
-		perSecond: 50, sumOf: sumOfReport, write: writeReport,
+		perSecond: 50, sumOf: sumOfReport, write: c.writeReport,
 		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainReports}, v1alpha1.ReportName, func(object *unstructured.Unstructured) (sum, struct{}) {
 			return sumOfReport(new(part[v1alpha1.DomainReportStatus](object, "status"))), struct{}{}
 		}),
@@ -74,6 +83,7 @@ func (l *ledgers) run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { l.policies.run(ctx) })
 	running.Go(func() { l.grants.run(ctx) })
+	running.Go(func() { l.evictions.run(ctx) })
 	running.Go(func() { l.reports.run(ctx) })
 	running.Wait()
 }
@@ -104,14 +114,24 @@ func sumOfStatus(s *status) sum {
 		owners                        string
 		hosts, namesInUse, violations int32
 		conditions                    [len(conditionTypes)]metav1.Condition
-	}{generation: s.ObservedGeneration, owners: s.Owners, hosts: s.Hosts, namesInUse: s.NamesInUse, violations: s.Violations}
+	}{generation: s.ObservedGeneration, owners: s.Owners, hosts: s.Hosts, namesInUse: s.NamesInUse, violations: s.Violations, conditions: ownConditions(s.Conditions)}
+	return sum{own: maphash.Comparable(seed, ours)}
+}
+
+func sumOfEviction(s *evictionStatus) sum {
+	ours, conditions := s.DomainEvictionStatus, ownConditions(s.Conditions)
+	ours.Conditions = conditions[:]
+	return sum{own: maphash.Bytes(seed, encode(&ours))}
+}
+
+func ownConditions(all []metav1.Condition) (ours [len(conditionTypes)]metav1.Condition) {
 	for i, conditionType := range conditionTypes {
-		if found := meta.FindStatusCondition(s.Conditions, conditionType); found != nil {
-			ours.conditions[i] = *found
-			ours.conditions[i].LastTransitionTime = metav1.Time{}
+		if found := meta.FindStatusCondition(all, conditionType); found != nil {
+			ours[i] = *found
+			ours[i].LastTransitionTime = metav1.Time{}
 		}
 	}
-	return sum{own: maphash.Comparable(seed, ours)}
+	return ours
 }
 
 // sumOfReport has no own part if a report has nothing but grants to tell of.
@@ -125,32 +145,58 @@ func sumOfReport(report *v1alpha1.DomainReportStatus) sum {
 }
 
 func writeStatus(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *status) error {
+	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, func(stored v1alpha1.Status) *v1alpha1.Status {
+		if sumOfStatus(&status{Status: stored}) == sumOfStatus(wanted) {
+			return nil
+		}
+		next := wanted.Status
+		next.Conditions = mergeConditions(stored.Conditions, wanted.Conditions)
+		return &next
+	})
+}
+
+func writeEviction(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *evictionStatus) error {
+	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, func(stored v1alpha1.DomainEvictionStatus) *v1alpha1.DomainEvictionStatus {
+		if sumOfEviction(&evictionStatus{DomainEvictionStatus: stored}) == sumOfEviction(wanted) {
+			return nil
+		}
+		next := wanted.DomainEvictionStatus
+		next.Conditions = mergeConditions(stored.Conditions, wanted.Conditions)
+		return &next
+	})
+}
+
+// updateStatus writes what correct returns, unless that is nil or the object has another spec, which is followed by another pass.
+func updateStatus[T any](ctx context.Context, client dynamic.ResourceInterface, name string, of source.Version, correct func(stored T) *T) error {
 	object, err := client.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	if apierrors.IsNotFound(err) || err == nil && source.VersionOf(object) != of {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	stored := part[v1alpha1.Status](object, "status")
-	if object.GetUID() != wanted.uid || object.GetGeneration() != wanted.ObservedGeneration || sumOfStatus(&status{Status: stored}) == sumOfStatus(wanted) {
-		return nil // A new spec is followed by another pass.
+	next := correct(part[T](object, "status"))
+	if next == nil {
+		return nil
 	}
-
-	next := wanted.Status
-	next.Conditions = slices.DeleteFunc(stored.Conditions, func(c metav1.Condition) bool {
-		return slices.Contains(conditionTypes[:], c.Type) && meta.FindStatusCondition(wanted.Conditions, c.Type) == nil
-	})
-	for _, condition := range wanted.Conditions {
-		meta.SetStatusCondition(&next.Conditions, condition)
-	}
-	if object.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&next); err != nil {
+	if object.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(next); err != nil {
 		return err
 	}
 	_, err = client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: install.FieldManager})
 	return err
 }
 
-func writeReport(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *v1alpha1.DomainReportStatus) error {
+// mergeConditions keeps those of others, and the times of those that stay.
+func mergeConditions(stored, wanted []metav1.Condition) []metav1.Condition {
+	merged := slices.DeleteFunc(stored, func(c metav1.Condition) bool {
+		return slices.Contains(conditionTypes[:], c.Type) && meta.FindStatusCondition(wanted, c.Type) == nil
+	})
+	for _, condition := range wanted {
+		meta.SetStatusCondition(&merged, condition)
+	}
+	return merged
+}
+
+func (c *Controller) writeReport(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *v1alpha1.DomainReportStatus) error {
 	if wanted == nil {
 		if err := client.Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 			return err
@@ -161,18 +207,32 @@ func writeReport(ctx context.Context, client dynamic.ResourceInterface, name str
 	if err != nil {
 		return err
 	}
+	var stored v1alpha1.DomainReportStatus
 	object, err := client.Get(ctx, name, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
+	if apierrors.IsNotFound(err) {
 		object = &unstructured.Unstructured{Object: map[string]any{"status": fields}}
 		object.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind("DomainReport"))
 		object.SetName(name)
-		if _, err = client.Create(ctx, object, metav1.CreateOptions{FieldManager: install.FieldManager}); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		if object, err = client.Create(ctx, object, metav1.CreateOptions{FieldManager: install.FieldManager}); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			return nil
 		}
-	case err == nil && sumOfReport(new(part[v1alpha1.DomainReportStatus](object, "status"))) != sumOfReport(wanted):
-		object.Object["status"] = fields
-		_, err = client.Update(ctx, object, metav1.UpdateOptions{FieldManager: install.FieldManager})
+	} else if err == nil {
+		if stored = part[v1alpha1.DomainReportStatus](object, "status"); sumOfReport(&stored) != sumOfReport(wanted) {
+			object.Object["status"] = fields
+			object, err = client.Update(ctx, object, metav1.UpdateOptions{FieldManager: install.FieldManager})
+		}
+	}
+	if err == nil {
+		c.tellOfIntruders(object, stored.Intruders, wanted.Intruders)
 	}
 	return err
+}
+
+// tellOfIntruders records an Event on a report for the first few that are new in it.
+func (c *Controller) tellOfIntruders(report metav1.Object, before, after []v1alpha1.ReportedIntruder) {
+	const most = 5
+	added := slices.DeleteFunc(slices.Clone(after), func(in v1alpha1.ReportedIntruder) bool { return slices.Contains(before, in) })
+	for _, in := range added[:min(len(added), most)] {
+		c.reportEvents.record(c.reportEvents.own(report.GetNamespace(), report.GetName(), report.GetUID()), corev1.EventTypeWarning, "Intruder", verdict.DescribeIntruder(in))
+	}
 }

@@ -24,7 +24,7 @@ const (
 func (f *findings) policyStatuses(policies map[key]*subject[*source.StoredPolicy]) iter.Seq2[key, *status] {
 	return func(yield func(key, *status) bool) {
 		for name, p := range policies {
-			ready := metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: "It is in force."}
+			ready := readyUnless(nil)
 			switch {
 			case p.spec.Invalid != nil:
 				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "Invalid", Message: "It reserves its valid hosts and grants nothing: " + p.spec.Invalid.Error()}
@@ -47,39 +47,47 @@ func (f *findings) grantStatuses(grants map[key]*subject[grantSpec]) iter.Seq2[k
 			if !known { // It was deleted just now.
 				continue
 			}
-			ready := metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: "It is in force."}
-			if len(found.violations) > 0 {
-				first := redacted(found.violations[0])
-				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: string(first.Reason), Message: first.String()}
-			}
 			var listed []string
 			if found.Grant != nil {
 				listed, _ = found.Grant.Namespaces()
 			}
-			if !yield(name, f.status(g.version, ready, g.spec.hosts, listed, g.spec.owners, f.tallyOf(found))) {
+			if !yield(name, f.status(g.version, readyUnless(found.violations), g.spec.hosts, listed, g.spec.owners, f.tallyOf(found))) {
 				return
 			}
 		}
 	}
 }
 
+func readyUnless(violations []policy.Violation) metav1.Condition {
+	if len(violations) == 0 {
+		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: "It is in force."}
+	}
+	first := redacted(violations[0])
+	return metav1.Condition{Status: metav1.ConditionFalse, Reason: string(first.Reason), Message: first.String()}
+}
+
 func (f *findings) status(of source.Version, ready metav1.Condition, hosts int, listed []string, owners string, used tally) *status {
+	return &status{uid: of.UID, Status: v1alpha1.Status{
+		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: owners, Conditions: f.readiness(of, ready, f.ownersExist(listed)),
+		NamesInUse: int32(used.names), Violations: int32(used.violations),
+	}}
+}
+
+// readiness completes the conditions of an object.
+func (f *findings) readiness(of source.Version, ready metav1.Condition, others ...metav1.Condition) []metav1.Condition {
 	stalled := ready.Status == metav1.ConditionFalse
 	if !stalled && !f.Health.Hooks.Present() {
 		ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "NotEnforced", Message: "The webhook has no hooks, so no write is judged."}
 	}
 	ready.Type, ready.Message = v1alpha1.ConditionReady, shorten(ready.Message, maxMessage)
-	s := &status{uid: of.UID, Status: v1alpha1.Status{
-		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: owners, Conditions: []metav1.Condition{ready, f.ownersExist(listed)},
-	}}
+	conditions := append([]metav1.Condition{ready}, others...)
 	if stalled {
-		s.Conditions = append(s.Conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})
+		conditions = append(conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})
 	}
-	for i := range s.Conditions {
-		s.Conditions[i].ObservedGeneration = of.Generation
+	for i := range conditions {
+		conditions[i].ObservedGeneration = of.Generation
 	}
-	s.NamesInUse, s.Violations = int32(used.names), int32(used.violations)
-	return s
+	return conditions
 }
 
 func (f *findings) ownersExist(owners []string) metav1.Condition {

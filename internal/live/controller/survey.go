@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/ingressdomain/admission/internal/live/metrics"
 
@@ -34,6 +35,14 @@ type findings struct {
 	violators map[string][]violator
 	// adopted are by namespace, and sorted with the contested ones first.
 	adopted map[string][]adoptedUse
+	// intrusions are by the namespace that they are on.
+	intrusions map[string][]*verdict.Intrusion
+
+	began time.Time
+	kinds map[string]*kinds.Kind
+	// books and sightings are by the namespace that evicts. A review of the evictions sets them.
+	books     map[string]book
+	sightings map[string]*sightings
 }
 
 type adoptedUse struct {
@@ -71,9 +80,9 @@ type violator struct {
 }
 
 func (c *Controller) survey() *findings {
-	f := &findings{Caches: &c.caches, index: c.caches.Policies.Index, policies: map[policy.Ref]*usage{}, borrowed: map[lending]map[string]*usage{}, lenders: map[lending][]string{},
+	f := &findings{Caches: &c.caches, began: time.Now(), kinds: c.kinds, index: c.caches.Policies.Index, policies: map[policy.Ref]*usage{}, borrowed: map[lending]map[string]*usage{}, lenders: map[lending][]string{},
 		loans: map[key]loan{}, violators: map[string][]violator{}, adopted: map[string][]adoptedUse{}}
-	c.audit(func(object *kinds.Object, v *verdict.Verdict) {
+	f.intrusions = c.audit(func(object *kinds.Object, v *verdict.Verdict) {
 		if object.Kind == kinds.Grant() {
 			f.loans[object.NamespacedName] = loan{object, v.Violations}
 		}

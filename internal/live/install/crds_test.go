@@ -22,7 +22,8 @@ func TestAChangedSchemaHasANewRevision(t *testing.T) {
 		"domainpolicies.ingressdomain.dev":   "revision 4: d70a19e696a6c11f",
 		"domaingrants.ingressdomain.dev":     "revision 3: 95a30e9ea390266d",
 		"domainexemptions.ingressdomain.dev": "revision 1: 358cdb01c159bc32",
-		"domainreports.ingressdomain.dev":    "revision 2: fdc693031b101e6f",
+		"domainreports.ingressdomain.dev":    "revision 2: f1ede202c8d291a6",
+		"domainevictions.ingressdomain.dev":  "revision 1: c1c3072f4d6fd308",
 		"domainadoptions.ingressdomain.dev":  "revision 1: be24b866b9a1f19c",
 	}
 	for _, crd := range v1alpha1.CRDs() {

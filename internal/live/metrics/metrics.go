@@ -39,6 +39,9 @@ var (
 	Exemptions       = gauge("exemptions", "DomainExemptions that are in force.")
 	ExemptionsSynced = gauge("exemptions_synced", "1 while the plugin's copy of the DomainExemptions is known to be fresh. Otherwise none counts.")
 
+	Intruders = gauge("intruders", "Stored objects that use another namespace's names in violation.")
+	Evictions = gauge("evictions", "Intruders that DomainEvictions have told, once for each host, by state. Only the leader has any.", "state")
+
 	Leading          = gauge("controller_leading", "1 in the one process that writes status and reports.")
 	ControllerWrites = counter("controller_writes_total", "Attempts of the controller to bring a status or a report up to date.", "resource", "result")
 	EventsDropped    = counter("events_dropped_total", "Events that were past the rate limit.", "kind")
@@ -53,15 +56,15 @@ var (
 // plugin switched off shows none of them.
 var Register = sync.OnceFunc(func() {
 	legacyregistry.MustRegister(Decisions, Synced, Policies, Malformed, Violating, KindDecisions, KindSynced, KindViolating, Enforcing, StoredPolicies, AdoptedUses, Adopting,
-		Claims, ClaimWrites, ClaimConflicts, Sweeps, Verifications, Exemptions, ExemptionsSynced, Leading, ControllerWrites, EventsDropped, Duration)
+		Claims, ClaimWrites, ClaimConflicts, Sweeps, Verifications, Exemptions, ExemptionsSynced, Intruders, Evictions, Leading, ControllerWrites, EventsDropped, Duration)
 
 	// A counter that appeared with its first increase would hide that from rate.
 	ClaimConflicts.WithLabelValues()
 	startAtZero(ClaimWrites, []string{"create", "renew", "replace", "backfill", "note", "release"}, "success", "stale", "error")
-	startAtZero(ControllerWrites, []string{"domainpolicies", "domaingrants", "domainreports"}, "success", "error")
+	startAtZero(ControllerWrites, []string{"domainpolicies", "domaingrants", "domainevictions", "domainreports"}, "success", "error")
 	startAtZero(Sweeps, []string{"success", "error", "skipped"})
 	startAtZero(Verifications, []string{"allowed", "refused", "error"})
-	startAtZero(EventsDropped, []string{"HostClaim", "DomainExemption"})
+	startAtZero(EventsDropped, []string{"HostClaim", "DomainExemption", "DomainReport", "DomainEviction"})
 })
 
 // startAtZero takes the values of a counter's first label, and those of its second if it has one.

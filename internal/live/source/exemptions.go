@@ -86,6 +86,12 @@ func (c *Exemptions) InForce() []*policy.Exemption {
 	return nil
 }
 
+// LiveExemptions returns those in force, by a consistent read.
+func LiveExemptions(ctx context.Context, client dynamic.Interface) (all []*policy.Exemption, err error) {
+	err = feed.Each(ctx, client.Resource(v1alpha1.DomainExemptions), func(object *unstructured.Unstructured) { all = append(all, digestExemption(object)) })
+	return unexpired(all), err
+}
+
 // Confirm returns nil once the cache has the writes that were complete before the call,
 // through whichever server. It does not wait for a feed that has failed.
 func (c *Exemptions) Confirm(ctx context.Context) error {

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -56,7 +58,7 @@ func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicC
 	o := &Objects{Inventory: inventory.New(), config: cfg}
 	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
 	for _, kind := range cfg.JudgedKinds() {
-		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny}
+		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny && kind != kinds.Eviction()} // That holds no name.
 		switch to := (destination{kind, reader, o, next.enforced, client.Discovery().RESTClient()}); {
 		case kind.Typed():
 			next.resource = newTyped(to, client)
@@ -183,6 +185,22 @@ func (o *Objects) Exists(ctx context.Context, kind *kinds.Kind, name types.Names
 
 func (o *Objects) of(kind *kinds.Kind) resource {
 	return o.all[slices.IndexFunc(o.all, func(r watched) bool { return r.kind == kind })].resource
+}
+
+// Each visits all objects of a kind, by a consistent read.
+func (o *Objects) Each(ctx context.Context, kind *kinds.Kind, visit func(*kinds.Object)) error {
+	return o.of(kind).each(ctx, metav1.NamespaceAll, visit)
+}
+
+// ResourceOf returns where a kind is read, if it is served.
+func (o *Objects) ResourceOf(kind *kinds.Kind) (resource schema.GroupVersionResource, served bool) {
+	f, mayBeAbsent := o.of(kind).(*follower)
+	if !mayBeAbsent {
+		return kind.Resource().WithVersion(kind.Versions()[0]), true
+	} else if current := f.objects.Load(); current != nil {
+		return kind.Resource().WithVersion(current.version), true
+	}
+	return resource, false
 }
 
 // ErrPastBudget says that a namespace has more than a server will keep.

@@ -36,9 +36,9 @@ func (root chartFiles) Glob(pattern string) (map[string]bool, error) {
 	return found, err
 }
 
-// renderChart returns the objects of a first install, for the tests that must run without Helm. The
+// RenderChart returns the objects of a first install, for the tests that must run without Helm. The
 // end-to-end tests use Helm itself. configuration is the inside of a YAML flow mapping.
-func renderChart(t testing.TB, configuration string) []*unstructured.Unstructured {
+func RenderChart(t testing.TB, configuration string) []*unstructured.Unstructured {
 	files, parsed := chartFiles(fixture.Root("charts", "ingressdomain")), template.New("chart")
 	fromYAML := func(text string) (decoded tree, err error) {
 		err = yaml.Unmarshal([]byte(text), &decoded)

@@ -41,7 +41,7 @@ func InstallWebhook(t testing.TB, s *Server, configuration string) *Installation
 	c := s.Cluster
 	in := &Installation{Server: s}
 	s.Apply(t, append(v1alpha1.CRDs(), Objects(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+WebhookNamespace+"}}")...)...)
-	for _, object := range renderChart(t, configuration) {
+	for _, object := range RenderChart(t, configuration) {
 		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
 			continue
 		}

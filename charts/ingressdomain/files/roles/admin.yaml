@@ -3,10 +3,10 @@ kind: ClusterRole
 metadata:
   name: ingressdomain-admin
   annotations:
-    ingressdomain.dev/revision: "1"
+    ingressdomain.dev/revision: "2"
   labels:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [ingressdomain.dev]
-    resources: [domaingrants]
+    resources: [domaingrants, domainevictions]
     verbs: [create, update, patch, delete, deletecollection]

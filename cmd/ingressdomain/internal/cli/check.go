@@ -55,6 +55,9 @@ and objects count too, and an object that exists there is judged as an update.`,
 		if len(results) == 0 && !*allowEmpty {
 			return cmp.Or(failure, fmt.Errorf("%w; if that is normal here, give --allow-empty", errNoObject))
 		}
+		for i := 0; *live && i < len(results); i++ {
+			s.noteIntruders(state, results[i])
+		}
 		s.noteIfWarn(state.Config)
 		s.noteDoubts(state, files, results)
 		s.notePermits(results, "ingressdomain suggest --cluster PATH")
@@ -77,6 +80,14 @@ func (t *target) readForCheck(ctx context.Context, paths []string, live bool) (*
 		return t.onlineWithFiles(ctx, paths)
 	}
 	return t.offline(paths)
+}
+
+func (s streams) noteIntruders(state *snapshot.Snapshot, result snapshot.Result) {
+	if len(result.Violations) == 0 && result.Object != nil {
+		for _, remark := range state.Remarks(result.Object) {
+			s.notef("note: %s: %s", result.Key, remark)
+		}
+	}
 }
 
 // noteDoubts says where the cluster's verdict could differ.

@@ -236,7 +236,7 @@ func TestSuggestNarrows(t *testing.T) {
 func TestEveryKindIsDocumented(t *testing.T) {
 	page, err := os.ReadFile(fixture.Root("docs", "kinds.md"))
 	fixture.Must(t, err)
-	for _, other := range []string{"gateway-api.md", "sharing.md"} {
+	for _, other := range []string{"gateway-api.md", "sharing.md", "evictions.md"} {
 		text, err := os.ReadFile(fixture.Root("docs", other))
 		fixture.Must(t, err)
 		page = append(page, text...)

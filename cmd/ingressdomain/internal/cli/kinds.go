@@ -11,6 +11,7 @@ import (
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 	"github.com/ingressdomain/admission/internal/core/config"
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 )
 
@@ -19,6 +20,8 @@ type kindJSON struct {
 	Kind        string                 `json:"kind"`
 	Role        kinds.Role             `json:"role"`
 	Enforcement config.KindEnforcement `json:"enforcement"`
+	// Editable is set if an eviction can edit the spec of the kind, and delete its objects.
+	Editable bool `json:"editable,omitempty"`
 	// Served is left out if it is not known.
 	Served  *bool  `json:"served,omitempty"`
 	Version string `json:"version,omitempty"`
@@ -43,7 +46,7 @@ the version in which the cluster serves it. With no kubeconfig, it lists the kin
 		}
 		var rows []kindJSON
 		for _, kind := range cfg.AllKinds() {
-			row := kindJSON{Resource: kind.String(), Kind: kind.Name(), Role: kind.Role(), Enforcement: cfg.EnforcementOf(kind)}
+			row := kindJSON{Resource: kind.String(), Kind: kind.Name(), Role: kind.Role(), Enforcement: cfg.EnforcementOf(kind), Editable: kind.Editable()}
 			if found, asked := served[kind]; found.Err != nil {
 				s.notef("note: cannot tell whether %s are served: %v", kind, found.Err)
 			} else if asked {
@@ -54,8 +57,9 @@ the version in which the cluster serves it. With no kubeconfig, it lists the kin
 		defer s.noteIfWarn(cfg)
 		if output.value == "json" {
 			return writeJSON(s, struct {
-				Kinds []kindJSON `json:"kinds"`
-			}{rows})
+				Kinds           []kindJSON `json:"kinds"`
+				HostAnnotations []string   `json:"hostAnnotations"`
+			}{rows, append(hosts.HostKeys(), cfg.Annotations.Hosts...)})
 		}
 		return s.printKinds(rows)
 	}

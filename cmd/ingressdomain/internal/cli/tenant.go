@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -62,6 +63,7 @@ func (t *tenant) noteOmissions() {
 	}{
 		{"patterns", len(r.Patterns), totals.Patterns}, {"privileges", len(r.Privileges), totals.Privileges}, {"lent hosts", len(r.Grants), totals.Grants},
 		{"permits", len(r.Permits), totals.Permits}, {"adopted uses", len(r.Adopted), totals.Adopted},
+		{"intruders", len(r.Intruders), totals.Intruders}, {"evictions", len(r.Evictions), totals.Evictions},
 		{"claims", len(r.Claims), totals.Claims}, {"violations and warnings", len(r.Violations), totals.Violations + totals.Warnings},
 	} {
 		if list.listed < int(list.total) {
@@ -109,6 +111,11 @@ func (t *tenant) audit(format string) error {
 		t.printAdopted(adopted)
 		t.printExemptions(exemptions)
 	}
+	for _, e := range t.report.Evictions {
+		if e.State == v1alpha1.EvictionWaiting && e.Deadline != nil {
+			t.notef("note: %s is evicted from %s at %s", objectName(e.Kind, t.namespace, e.Name), e.Host, e.Deadline.UTC().Format(time.RFC3339))
+		}
+	}
 	totals := t.report.Totals
 	t.notef("%s, %s", count(int(totals.Violations), "violation", "violations"), count(int(totals.Warnings), "warning", "warnings"))
 	if totals.Violations > 0 {
@@ -149,6 +156,7 @@ func (t *tenant) domains() domainSet {
 	for _, claim := range t.report.Claims {
 		all.get(claim.Host).Claim, all.get(claim.Host).Since = t.namespace, claim.Since
 	}
+	all.addIntruders(t.report.Intruders)
 	for _, v := range t.report.Violations {
 		switch {
 		case !manifest.IsHost(v.Value) || v.Reason == string(policy.ReasonRawConfigForbidden): // Raw config can look like a host.

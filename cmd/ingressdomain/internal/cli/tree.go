@@ -17,6 +17,7 @@ import (
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 )
 
 // domain is a name, wildcard or pattern, and those below it.
@@ -30,10 +31,12 @@ type domain struct {
 	Since *metav1.Time `json:"since,omitempty"`
 	// UsedBy are namespaces, and Violators those of them that may not. Warned are those
 	// that may not either, but use it in a kind that is in Warn.
-	UsedBy    []string  `json:"usedBy,omitempty"`
-	Violators []string  `json:"violators,omitempty"`
-	Warned    []string  `json:"warned,omitempty"`
-	Children  []*domain `json:"children,omitempty"`
+	UsedBy    []string `json:"usedBy,omitempty"`
+	Violators []string `json:"violators,omitempty"`
+	Warned    []string `json:"warned,omitempty"`
+	// Intruders are listed for one namespace, on its own names.
+	Intruders []v1alpha1.ReportedIntruder `json:"intruders,omitempty"`
+	Children  []*domain                   `json:"children,omitempty"`
 }
 
 func newTree(s streams) *cobra.Command {
@@ -68,7 +71,8 @@ func newTree(s streams) *cobra.Command {
 		}
 		namespace := state.Evaluator.Namespace(t.namespace)
 		owned := sets.New(policies...)
-		maps.DeleteFunc(domains, func(_ string, d *domain) bool { return !d.concerns(state, namespace, owned) })
+		domains.addIntruders(state.IntrudersOn(t.namespace))
+		maps.DeleteFunc(domains, func(_ string, d *domain) bool { return len(d.Intruders) == 0 && !d.concerns(state, namespace, owned) })
 		return s.printTree(output.value, top, domains, privilegesOf(state, policies), permitsOf(state, policies))
 	}
 	return cmd
@@ -155,6 +159,12 @@ func (all domainSet) get(name string) *domain {
 	return all[name]
 }
 
+func (all domainSet) addIntruders(intruders []v1alpha1.ReportedIntruder) {
+	for _, in := range intruders {
+		all.get(in.Host).Intruders = append(all.get(in.Host).Intruders, in)
+	}
+}
+
 func collectDomains(state *snapshot.Snapshot) domainSet {
 	all := domainSet{}
 	for ref, p := range state.Policies {
@@ -166,7 +176,10 @@ func collectDomains(state *snapshot.Snapshot) domainSet {
 		slices.SortFunc(d.Policies, func(a, b policyJSON) int { return cmp.Compare(a.String(), b.String()) })
 	}
 	for host, namespace := range state.Claims() {
-		all.get(host).Claim, all.get(host).Since = namespace, state.Since[host]
+		// A policy may have outranked it.
+		if held := state.Evaluator.Holder(host); held.Basis == verdict.ByClaim && state.Index.Enforced().IsFirstCome(host) {
+			all.get(host).Claim, all.get(host).Since = namespace, state.Since[host]
+		}
 	}
 	objects := state.Objects()
 	for host, namespaces := range snapshot.Users(objects) {
@@ -248,6 +261,13 @@ func (d *domain) facts() []string {
 	}
 	if len(d.Violators) > 0 {
 		facts = append(facts, "VIOLATION by "+text.Some(d.Violators))
+	}
+	var intruders []string
+	for _, in := range d.Intruders {
+		intruders = append(intruders, in.Kind+" at "+in.Path)
+	}
+	if len(intruders) > 0 {
+		facts = append(facts, "INTRUDER: "+text.Some(intruders))
 	}
 	if len(d.Warned) > 0 {
 		facts = append(facts, "warning for "+text.Some(d.Warned))

@@ -100,7 +100,7 @@ func registryOf(hooks ...webhook.Webhook) *webhook.Registry {
 	return registry
 }
 
-// hooksOf takes the kinds other than Ingress and DomainGrant, by their enforcement.
+// hooksOf takes the kinds other than Ingress and the plugin's own, by their enforcement.
 //
 // Each write of an enforced kind reaches exactly one of two validating webhooks. One that
 // could be refused fails closed. One that is certain to be admitted fails open, so it
@@ -137,7 +137,7 @@ func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds
 		})
 	}
 	pair("ingresses", certain, kinds.Ingress())
-	pair("domaingrants", certain, kinds.Grant())
+	pair("domaingrants", certain, kinds.Grant(), kinds.Eviction())
 	if len(enforced) > 0 {
 		pair("other-kinds", certain+andSameBody(enforced)+" || "+renewal, enforced...)
 	}
@@ -209,7 +209,7 @@ func mayHaveUses(cfg *config.Configuration, judged []*kinds.Kind) []registration
 // celList is for validated names, which need no escapes.
 func celList(names []string) string { return `["` + strings.Join(names, `", "`) + `"]` }
 
-// otherKinds returns the kinds, other than Ingress and DomainGrant, that have one of these enforcements.
+// otherKinds returns the kinds, other than Ingress and the plugin's own, that have one of these enforcements.
 func otherKinds(cfg *config.Configuration, enforcements ...config.KindEnforcement) []*kinds.Kind {
 	return slices.DeleteFunc(cfg.AllKinds(), func(kind *kinds.Kind) bool {
 		return kind.AlwaysEnforced() || !slices.Contains(enforcements, cfg.EnforcementOf(kind))

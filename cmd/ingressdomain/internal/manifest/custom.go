@@ -67,8 +67,9 @@ func (s *Set) parseOther(kind *kinds.Kind, version schema.GroupVersionKind, raw 
 			invalid = append(invalid, at.child(err.Field).fault(err))
 		}
 	}
-	if kind == kinds.Grant() { // With "paths" misspelt, it would lend the whole host.
-		unknown, _ := kjson.UnmarshalStrict(raw, &v1alpha1.DomainGrant{}, kjson.DisallowUnknownFields)
+	// With "paths" misspelt, a grant would lend the whole host.
+	if own := map[*kinds.Kind]runtime.Object{kinds.Grant(): &v1alpha1.DomainGrant{}, kinds.Eviction(): &v1alpha1.DomainEviction{}}[kind]; own != nil {
+		unknown, _ := kjson.UnmarshalStrict(raw, own, kjson.DisallowUnknownFields)
 		for _, err := range unknown {
 			invalid = append(invalid, at.ofField(err).fault(err))
 		}

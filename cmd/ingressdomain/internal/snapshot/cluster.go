@@ -94,11 +94,7 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 		return ifInstalled(each(listing, "HostClaims", c.dynamic.Resource(v1alpha1.HostClaims), progress, func(object *unstructured.Unstructured) {
 			claim := claims.DigestClaim(object)
 			s.Since[claim.Host] = claim.Since()
-			s.SetClaim(claim.Host, claim.Namespace)
-			s.MarkUnrouted(claim.Host, claim.Unrouted)
-			if claim.Unverified {
-				s.MarkUnverified(claim.Host)
-			}
+			s.LoadClaim(claim.Host, claim.Described())
 		}))
 	})
 	lists.Go(func() error {
@@ -147,6 +143,8 @@ func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set
 		}
 		if kind == kinds.Grant() && apierrors.IsForbidden(err) {
 			s.Notes = append(s.Notes, fmt.Sprintf("grants are left out, so what they allow shows as a violation: %v", err))
+		} else if kind == kinds.Eviction() && apierrors.IsForbidden(err) {
+			continue // No other verdict rests on them.
 		} else if err != nil && s.Config.EnforcementOf(kind) == config.KindDeny {
 			return err
 		} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
 	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/kinds"
@@ -63,6 +64,30 @@ func (s *Snapshot) Audit(object *kinds.Object) Result {
 	return s.result(KeyOf(object), new(s.Evaluator.Audit(object)))
 }
 
+// Remarks returns what a server would tell the writer of an admitted object about intruders.
+func (s *Snapshot) Remarks(object *kinds.Object) (remarks []string) {
+	if object.Kind == kinds.Eviction() {
+		return []string{s.Evaluator.Forecast(verdict.EvictionOf(object.Namespace, object.Uses), s.exemptionsInForce()).String()}
+	}
+	for _, in := range s.Evaluator.IntrudersOn(&verdict.Request{Namespace: object.Namespace, Footprint: object.Footprint()}) {
+		remarks = append(remarks, verdict.DescribeIntruder(in))
+	}
+	return remarks
+}
+
+// IntrudersOn returns those that a namespace's report would list.
+func (s *Snapshot) IntrudersOn(namespace string) []v1alpha1.ReportedIntruder {
+	var found []*verdict.Intrusion
+	for _, object := range s.Objects() {
+		for _, in := range s.Evaluator.Intrusions(object, s.Evaluator.Audit(object).Violations) {
+			if in.Namespace != namespace && s.Evaluator.TitleOf(s.Evaluator.Namespace(namespace), in.Use.Value, &in.Path) != verdict.NoTitle {
+				found = append(found, &in)
+			}
+		}
+	}
+	return verdict.Report(slices.Values(found))
+}
+
 // JudgeHost judges a new Ingress with one rule.
 func (s *Snapshot) JudgeHost(namespace, host string, scope hosts.Scope) Result {
 	footprint := kinds.Footprint{Uses: []hosts.Use{kinds.IngressRule(host)}, Widens: true, Scope: scope}
@@ -102,12 +127,12 @@ func (s *Snapshot) Admit(objects []manifest.Object) []Result {
 	return results
 }
 
-// creationTimes makes up a time for each object that has none: first for the grants, and then for
-// the rest. Each is later than all that were made up before.
+// creationTimes makes up a time for each object that has none: first for the grants, and last for
+// the evictions. Each is later than all that were made up before.
 func (s *Snapshot) creationTimes(objects []manifest.Object) []int64 {
 	count := int64(len(objects))
 	ofGrants, ofOthers := unstamped+s.stamped, unstamped+s.stamped+count
-	s.stamped += 2 * count
+	s.stamped += 3 * count
 	created := make([]int64, count)
 	for i, found := range objects {
 		switch {
@@ -115,6 +140,8 @@ func (s *Snapshot) creationTimes(objects []manifest.Object) []int64 {
 			created[i] = found.Digest.Created
 		case found.Digest.Kind == kinds.Grant():
 			created[i] = ofGrants + int64(i)
+		case found.Digest.Kind == kinds.Eviction():
+			created[i] = ofOthers + count + int64(i)
 		default:
 			created[i] = ofOthers + int64(i)
 		}

@@ -1,0 +1,133 @@
+{{- $known := .Files.Get "files/kinds.json" | fromJson }}
+{{- $account := printf "system:serviceaccount:%s:ingressdomain" .Release.Namespace }}
+{{- $policies := list "ingressdomain-home" -}}
+# RBAC cannot confine a create by its name, or anything by the beginning of one.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ingressdomain-home
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ quote .Release.Namespace }}}}
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [configmaps, secrets]}
+  matchConditions:
+    - {name: by-the-webhook, expression: 'request.userInfo.username == "{{ $account }}"'}
+  variables:
+    - {name: it, expression: 'dyn(object == null ? oldObject : object)'}
+  validations:
+    - expression: >-
+        request.resource.resource == "configmaps" ?
+          variables.it.metadata.name.startsWith("ingressdomain-evictions-") || object != null && object.metadata.name == "ingressdomain" :
+          variables.it.metadata.name.startsWith("ingressdomain-evicted-") && variables.it.type == "ingressdomain.dev/evicted" ||
+          object != null && object.metadata.name == "{{ include "ingressdomain.secret" . }}"
+      message: The webhook may write only its configuration, its certificate, and the records and copies of evictions.
+{{- if not (dig "evictions" "onlyTell" false .Values.configuration) }}
+{{- $policies = append $policies "ingressdomain-evicts-only" }}
+{{- $editable := list }}
+{{- range $known.kinds }}{{ if .editable }}{{ $editable = append $editable .resource }}{{ end }}{{ end }}
+{{- $resources := without (include "ingressdomain.resources" . | fromJsonArray) "domaingrants.ingressdomain.dev" "domainevictions.ingressdomain.dev" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ingressdomain-evictions
+rules:
+  {{- range $resources }}
+  {{- $parts := splitn "." 2 . }}
+  - apiGroups: [{{ $parts._1 | default "" | quote }}]
+    resources: [{{ quote $parts._0 }}]
+    verbs: [patch{{ if has . $editable }}, delete{{ end }}]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ingressdomain-evictions
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ingressdomain-evictions}
+{{ include "ingressdomain.subject" . }}
+---
+# It saves copies and lets them expire, and cannot read them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: ingressdomain-evictions
+  namespace: {{ quote .Release.Namespace }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ingressdomain-evictions
+  namespace: {{ quote .Release.Namespace }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: ingressdomain-evictions}
+{{ include "ingressdomain.subject" . }}
+---
+# An edit by the webhook can take hosts and paths away, and can neither add a host nor change a backend. A Traefik
+# rule is only held to the names that it had.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ingressdomain-evicts-only
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      {{- range $resources }}
+      {{- $parts := splitn "." 2 . }}
+      - {apiGroups: [{{ $parts._1 | default "" | quote }}], apiVersions: ["*"], operations: [UPDATE], resources: [{{ quote $parts._0 }}]}
+      {{- end }}
+  matchConditions:
+    - {name: by-the-webhook, expression: 'request.userInfo.username == "{{ $account }}"'}
+  variables:
+    - {name: after, expression: dyn(object)}
+    - {name: before, expression: dyn(oldObject)}
+    - {name: is, expression: "dyn(variables.after.?spec.orValue({}))"}
+    - {name: was, expression: "dyn(variables.before.?spec.orValue({}))"}
+    - {name: editable, expression: 'request.resource.resource + "." + request.resource.?group.orValue("") in {{ toJson $editable }}'}
+    - {name: hostKeys, expression: '{{ concat $known.hostAnnotations (dig "annotations" "hosts" list .Values.configuration) | toJson }}'}
+    - {name: annotations, expression: "variables.after.metadata.?annotations.orValue({})"}
+    - {name: oldAnnotations, expression: "variables.before.metadata.?annotations.orValue({})"}
+    # These are the lists of a spec that it edits, each with the fields of an item that may change.
+    - name: lists
+      expression: >-
+        !variables.editable ? {} : {"hosts": [], "hostnames": [], "endpoints": [], "rules": ["http", "matches"], "routes": ["match"], "tls": ["hosts", "match"]}
+  validations:
+    - expression: >-
+        [variables.after, variables.before].all(either, either.all(field, field in ["metadata", "spec"] || variables.after[?field] == variables.before[?field])) &&
+        ["labels", "finalizers", "ownerReferences"].all(field, variables.after.metadata[?field] == variables.before.metadata[?field])
+      message: The webhook may change only the spec and the annotations.
+    - expression: >-
+        variables.annotations.all(key, key in variables.oldAnnotations) &&
+        variables.oldAnnotations.all(key, variables.annotations[?key] == variables.oldAnnotations[?key] ||
+          variables.hostKeys.exists(listed, listed.endsWith("*") ? key.lowerAscii().startsWith(listed.replace("*", "")) : key == listed) &&
+          (!(key in variables.annotations) || sets.contains(variables.oldAnnotations[key].split(","), variables.annotations[key].split(","))))
+      message: The webhook may only take hosts out of annotations.
+    - expression: >-
+        [variables.is, variables.was].all(either, either.all(list, variables.is[?list] == variables.was[?list] || list in variables.lists && list in variables.was && (
+          type(variables.was[list]) == map ?
+            list in variables.is && [variables.is.tls, variables.was.tls].all(tls, tls.all(field, field == "domains" || variables.is.tls[?field] == variables.was.tls[?field])) :
+            variables.is[?list].orValue([]).all(item, item in variables.was[list] || type(item) == map && variables.was[list].exists(old,
+              size(old) == size(item) && item.all(field, field in old && (field in variables.lists[list] || item[field] == old[field])) &&
+              item.?http.?paths.orValue([]).all(path, path in old.http.paths) && item.?matches.orValue([]).all(match, match in old.matches) &&
+              item.?hosts.orValue([]).all(host, host in old.hosts) &&
+              (!has(item.match) || type(item.match) != string || item.match.replace('"', "`").split("`").all(piece, !piece.contains(".") || old.match.contains(piece))))))))
+      message: The webhook may only take hosts and paths out of a spec.
+    - expression: >-
+        !variables.editable || ["rules", "hostnames", "routes", "hosts"].all(list, size(variables.was[?list].orValue([])) == 0 || size(variables.is[?list].orValue([])) > 0)
+      message: The webhook may leave no object without hosts.
+{{- end }}
+{{- range $policies }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ . }}
+spec:
+  policyName: {{ . }}
+  validationActions: [Deny]
+{{- end }}
