@@ -75,7 +75,7 @@ func (w *world) evict(t *testing.T, s *cluster.Server, home string, kill func())
 	s.Apply(t, fixture.RawPolicy("taken", `namespaces: [owner], hosts: ["*.taken.test"]`))
 	owners.Apply(t, fixture.Object(fixture.Grant, owner, "docs", "hosts: [ingress.taken.test], namespaces: [guest], paths: [/docs]"))
 	for _, kind := range evictedKinds {
-		if answer := owners.Create(ctx, fixture.Ingress(owner, "taken-"+kind, fixture.Path(kind+".taken.test", "/"))); answer.Err != nil || !strings.Contains(fmt.Sprint(answer.Warnings), "at /login in violation") {
+		if answer := owners.Create(ctx, fixture.Ingress(owner, "taken-"+kind, fixture.Path(kind+".taken.test", "/"))); answer.Err != nil || !strings.Contains(fmt.Sprint(answer.Warnings), "a DomainEviction takes it back") {
 			t.Fatalf("the owner's create gets %v and %q", answer.Err, answer.Warnings)
 		}
 		w.await(t, "http", kind+".taken.test", "/", owner)

@@ -92,10 +92,13 @@ spec:
     - {name: hostKeys, expression: '{{ concat $known.hostAnnotations (dig "annotations" "hosts" list .Values.configuration) | toJson }}'}
     - {name: annotations, expression: "variables.after.metadata.?annotations.orValue({})"}
     - {name: oldAnnotations, expression: "variables.before.metadata.?annotations.orValue({})"}
-    # These are the lists of a spec that it edits, each with the fields of an item that may change.
-    - name: lists
+    # These are the fields of a spec that it edits, each with the fields of an item that may change.
+    - name: edited
       expression: >-
-        !variables.editable ? {} : {"hosts": [], "hostnames": [], "endpoints": [], "rules": ["http", "matches"], "routes": ["match"], "tls": ["hosts", "match"]}
+        dyn(!variables.editable ? {} : {"hosts": [], "hostnames": [], "endpoints": [], "rules": ["http", "matches"], "routes": ["match"], "tls": ["hosts", "match"]})
+    - name: changed
+      expression: >-
+        dyn(variables.is.filter(field, !(field in variables.was)) + variables.was.filter(field, variables.is[?field] != variables.was[?field]))
   validations:
     - expression: >-
         [variables.after, variables.before].all(either, either.all(field, field in ["metadata", "spec"] || variables.after[?field] == variables.before[?field])) &&
@@ -107,18 +110,23 @@ spec:
           variables.hostKeys.exists(listed, listed.endsWith("*") ? key.lowerAscii().startsWith(listed.replace("*", "")) : key == listed) &&
           (!(key in variables.annotations) || sets.contains(variables.oldAnnotations[key].split(","), variables.annotations[key].split(","))))
       message: The webhook may only take hosts out of annotations.
+    - expression: variables.changed.all(field, field in variables.edited && field in variables.was)
+      message: The webhook may change only the hosts and paths of a spec.
     - expression: >-
-        [variables.is, variables.was].all(either, either.all(list, variables.is[?list] == variables.was[?list] || list in variables.lists && list in variables.was && (
-          type(variables.was[list]) == map ?
-            list in variables.is && [variables.is.tls, variables.was.tls].all(tls, tls.all(field, field == "domains" || variables.is.tls[?field] == variables.was.tls[?field])) :
-            variables.is[?list].orValue([]).all(item, item in variables.was[list] || type(item) == map && variables.was[list].exists(old,
-              size(old) == size(item) && item.all(field, field in old && (field in variables.lists[list] || item[field] == old[field])) &&
-              item.?http.?paths.orValue([]).all(path, path in old.http.paths) && item.?matches.orValue([]).all(match, match in old.matches) &&
-              item.?hosts.orValue([]).all(host, host in old.hosts) &&
-              (!has(item.match) || type(item.match) != string || item.match.replace('"', "`").split("`").all(piece, !piece.contains(".") || old.match.contains(piece))))))))
+        !("tls" in variables.changed) || type(variables.was.tls) != map ||
+        "tls" in variables.is && [variables.is.tls, variables.was.tls].all(tls, tls.all(field, field == "domains" || variables.is.tls[?field] == variables.was.tls[?field]))
+      message: The webhook may change only the domains of a route's TLS.
+    - expression: >-
+        variables.changed.all(field, !(field in variables.edited && field in variables.was && field in variables.is) || type(variables.was[field]) == map ||
+          dyn(variables.is[field]).all(item, item in dyn(variables.was[field]) || type(item) == map && dyn(variables.was[field]).exists(old,
+            size(old) == size(item) && item.all(part, part in old && (part in dyn(variables.edited[field]) || item[part] == old[part])) &&
+            (!has(item.http) || item.http.paths.all(path, path in old.http.paths)) &&
+            (!has(item.matches) || size(item.matches) > 0 && item.matches.all(match, match in old.matches)) &&
+            (!has(item.hosts) || size(item.hosts) > 0 && item.hosts.all(host, host in old.hosts)) &&
+            (!has(item.match) || type(item.match) != string || item.match.replace('"', "`").split("`").all(piece, !piece.contains(".") || old.match.contains(piece))))))
       message: The webhook may only take hosts and paths out of a spec.
     - expression: >-
-        !variables.editable || ["rules", "hostnames", "routes", "hosts"].all(list, size(variables.was[?list].orValue([])) == 0 || size(variables.is[?list].orValue([])) > 0)
+        !variables.editable || ["rules", "hostnames", "routes", "hosts"].all(field, !(field in variables.changed) || field in variables.is && size(variables.is[field]) > 0)
       message: The webhook may leave no object without hosts.
 {{- end }}
 {{- range $policies }}
