@@ -247,6 +247,14 @@ func TestAnObjectThatKeepsChangingIsFrozen(t *testing.T) {
 	})
 }
 
+func TestNoAnnotationIsTooLargeForACopy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		padded := squatter("web", "a.test")
+		padded.SetAnnotations(map[string]string{"example.com/pad": strings.Repeat("<", 250_000)})
+		evicting(t, "", padded).start(t).expectAfter(t, grace+2*settled, "gone", v1alpha1.EvictionEvicted, 1)
+	})
+}
+
 func TestARefusedEvictionSavesNothingAndRests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, tries := evicting(t, "", squatter("web", "a.test")), atomic.Int32{}

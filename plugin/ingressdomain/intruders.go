@@ -1,8 +1,10 @@
 package ingressdomain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/admission"
@@ -44,20 +46,19 @@ func (w *write) warnOfReach(ctx context.Context) {
 	}
 }
 
-// guardFrozen refuses an update of an object that is being evicted, unless it gives up some of a host that is due.
+// guardFrozen refuses an update of an object that is being evicted, unless it does what one of the evictions would.
 func (d *dispatcher) guardFrozen(a admission.Attributes, kind *judgedKind, written *kinds.Footprint) error {
 	name := types.NamespacedName{Namespace: a.GetNamespace(), Name: a.GetName()}
-	due := d.frozen.Hosts(kind.Kind, name)
+	due := d.frozen.Notices(kind.Kind, name)
 	if len(due) == 0 || a.GetOperation() != admission.Update {
 		return nil
 	}
-	stored := d.caches.Objects.Inventory.Get(kind.Kind, name)
-	had, has := 0, 0
-	for i := 0; stored != nil && i < len(due); i++ {
-		had, has = had+kinds.PartsOn(due[i], stored.Uses, stored.Scope()), has+kinds.PartsOn(due[i], written.Uses, written.Scope)
-	}
-	if has == 0 || has < had {
+	stored := cmp.Or(d.caches.Objects.Inventory.Get(kind.Kind, name), &kinds.Object{})
+	had, has := kinds.PartsByHost(stored.Uses, stored.Scope()), kinds.PartsByHost(written.Uses, written.Scope)
+	// A host that is gone already must not thaw the object for the others.
+	due = slices.DeleteFunc(due, func(n verdict.Notice) bool { return had[n.Host] == 0 })
+	if len(due) == 0 || slices.ContainsFunc(due, func(n verdict.Notice) bool { return n.Thaws(had[n.Host], has[n.Host]) }) {
 		return nil
 	}
-	return forbidden(a, fmt.Sprintf("%q is being taken out of this %s; remove it yourself, or try again in a minute", due[0], kind.Name()), nil)
+	return forbidden(a, fmt.Sprintf("%q is being taken out of this %s; try again in a minute", due[0].Host, kind.Name()), nil)
 }

@@ -42,7 +42,7 @@ var gatewayScenes = map[string]func(*scene){
 		for _, kind := range []string{"TLSRoute", "TLSRoute/v1alpha2", "TLSRoute/v1alpha3"} {
 			s.settle(warned, func() cluster.Answer { return s.write(s.b, kind, onEdge+"hostnames: [a.$D, free.$D], "+toBackend) })
 		}
-		s.expect(admitted, s.create(s.a, "web", s.hosts("free")))
+		fixture.Must(s, s.create(s.a, "web", s.hosts("free")).Err)
 	},
 	"a route gets no default host": func(s *scene) {
 		s.policy("default", `namespaces: [$B], defaultHost: "{name}.b.$D"`)

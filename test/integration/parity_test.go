@@ -165,6 +165,8 @@ func findingsOf(answer cluster.Answer) (f findings) {
 	for _, warning := range answer.Warnings {
 		if found := warnedOf.FindStringSubmatch(warning); found != nil {
 			warning = found[1]
+		} else if strings.HasSuffix(warning, "a DomainEviction takes it back") || strings.HasSuffix(warning, "more intruders") {
+			continue // It is no finding on the object itself.
 		}
 		f.Warned = append(f.Warned, warning)
 	}

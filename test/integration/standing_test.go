@@ -83,7 +83,7 @@ var standingScenes = map[string]func(*scene){
 
 		fixture.Must(s, request.Delete(s.Context(), s.server.Client, exemption))
 		s.expect("HostNotOwned", s.try(s.b, s.hosts("a")))
-		s.expect(admitted, s.try(s.a, s.hosts("a", "held")))
+		s.expect(warned, s.try(s.a, s.hosts("a", "held"))) // It is told of the intruder.
 		fixture.Must(s, equal(holder(s.T, s.server, s.host("held")), s.a))
 		awaitStatus(s.T, s.server, reportOf(s.b), `"violations":2`, `"exemptions":0`)
 	},

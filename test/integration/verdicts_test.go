@@ -143,7 +143,7 @@ var ingressScenes = map[string]func(*scene){
 		s.expect("HostClaimed", s.create(s.b, "web", s.hosts("x.pool")))
 		s.expect(admitted, s.create(s.b, "web", s.hosts("y.pool")))
 		s.policy("pool", `hosts: ["*.pool.$D"], namespaces: [$B], sharing: FirstCome`)
-		s.expect(admitted, s.create(s.b, "taken-over", s.hosts("x.pool")))
+		fixture.Must(s, s.create(s.b, "taken-over", s.hosts("x.pool")).Err)
 		fixture.Must(s, equal(holder(s.T, s.server, s.host("x.pool")), s.b))
 	},
 	"a dry run and a refusal leave no claim": func(s *scene) {

@@ -79,14 +79,18 @@ func Gained(before, after []Use) bool {
 	}
 	had := make(sets.Set[Use], len(before))
 	for _, use := range before {
-		// The place stays: a host that moves from spec.tls into a rule starts to take traffic.
-		use.outer, use.inner = 0, 0
-		had.Insert(use, use.narrowed())
+		had.Insert(use.anywhere(), use.anywhere().narrowed())
 	}
-	return slices.ContainsFunc(after, func(use Use) bool {
-		use.outer, use.inner = 0, 0
-		return !had.Has(use) && use.Kind != Unreadable
-	})
+	return slices.ContainsFunc(after, func(use Use) bool { return !had.Has(use.anywhere()) && use.Kind != Unreadable })
+}
+
+// anywhere returns the use with no indexes. Its place stays, since a host that moves from spec.tls into
+// a rule starts to take traffic. Only the fields of a certificate's names are all alike.
+func (u Use) anywhere() Use {
+	if u.outer, u.inner = 0, 0; u.IsHost() && u.Role == RoleCertificate && u.Place().InTLS && !u.InAnnotation() {
+		u.place = nil
+	}
+	return u
 }
 
 // narrowed returns the lesser use that u includes, or u if there is none.

@@ -105,5 +105,5 @@ func (s *survey) widens(before *survey) bool {
 	if s.flawed || before.flawed {
 		return !reflect.DeepEqual(before.body, s.body)
 	}
-	return s.opaque && differsBeyondBackends(before.body, s.body) || gainsExposure(before.exposures, s.exposures)
+	return s.opaque && differsBeyondBackends(before.body, s.body) || gainsExposure(before.exposures, s.exposures) || gainsRoute(before.routes, s.routes)
 }

@@ -18,6 +18,8 @@ type Part struct {
 	Use hosts.Use
 	// Index is the path's among those that PathsOf returns.
 	Index int
+	// Whole is set if the object may have nothing that it has on the host.
+	Whole bool
 }
 
 // PathsOf returns at least one. What has none takes "/".
@@ -28,11 +30,12 @@ func PathsOf(use hosts.Use, scope hosts.Scope) []hosts.Path {
 	return []hosts.Path{{Value: "/"}}
 }
 
-// PartsOn counts the parts of some uses that are on a host.
-func PartsOn(host string, uses []hosts.Use, scope hosts.Scope) (parts int) {
+// PartsByHost counts the parts of some uses.
+func PartsByHost(uses []hosts.Use, scope hosts.Scope) map[string]int {
+	parts := map[string]int{}
 	for _, use := range uses {
-		if use.IsHost() && use.Value == host {
-			parts += len(PathsOf(use, scope))
+		if use.IsHost() {
+			parts[use.Value] += len(PathsOf(use, scope))
 		}
 	}
 	return parts
@@ -92,12 +95,14 @@ func (r Reader) Cut(object *unstructured.Unstructured, digest *Object, parts []P
 	if slices.ContainsFunc(digest.Uses, func(use hosts.Use) bool { return use.Kind == hosts.Unreadable }) {
 		return nil
 	}
-	c := &cutting{reader: r, digest: digest, scope: digest.Scope(), taken: map[hosts.Use]sets.Set[int]{}}
+	c := &cutting{reader: r, digest: digest, scope: digest.Scope(), taken: map[hosts.Use]sets.Set[int]{}, whole: sets.New[hosts.Use]()}
 	for _, part := range parts {
 		if c.taken[part.Use] == nil {
 			c.taken[part.Use] = sets.New[int]()
 		}
-		c.taken[part.Use].Insert(part.Index)
+		if c.taken[part.Use].Insert(part.Index); part.Whole && sharesPaths(digest) {
+			c.whole.Insert(part.Use)
+		}
 	}
 	// The loss of an annotation can widen, and must not save the rest.
 	for _, annotations := range []map[string]string{c.editAnnotations(object.GetAnnotations()), object.GetAnnotations()} {
@@ -118,10 +123,20 @@ type cutting struct {
 	digest *Object
 	scope  hosts.Scope
 	taken  map[hosts.Use]sets.Set[int]
+	// whole are the uses that go with all their paths, of which some are other owners'.
+	whole sets.Set[hosts.Use]
+}
+
+// sharesPaths reports whether no single path can be taken from one of an object's hosts.
+func sharesPaths(object *Object) bool {
+	return object.Kind == virtualService || slices.ContainsFunc(object.Uses, func(use hosts.Use) bool {
+		index, _ := use.Indexes()
+		return use.Place() == routeHostname && index > 0
+	})
 }
 
 func (c *cutting) takesAll(use hosts.Use) bool {
-	return c.taken[use].Len() == len(PathsOf(use, c.scope))
+	return c.whole.Has(use) || c.taken[use].Len() == len(PathsOf(use, c.scope))
 }
 
 func (c *cutting) finish(object, edited *unstructured.Unstructured) *Remnant {

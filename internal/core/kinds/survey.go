@@ -27,9 +27,11 @@ type survey struct {
 	uses      []hosts.Use
 	latent    []Latent
 	exposures []exposure
-	scope     hosts.Scope
-	grant     *policy.Grant
-	issuance  issuance
+	// routes are the exposures of a Traefik route.
+	routes   []traefikRoute
+	scope    hosts.Scope
+	grant    *policy.Grant
+	issuance issuance
 	// flawed is set if some of the object could not be read.
 	flawed bool
 	// opaque is set if its exposures are unknown, so that any change of its spec widens, but for one of its backends.

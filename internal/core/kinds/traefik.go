@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
@@ -139,7 +142,7 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 		at.readRule(s, route.Match, bounded, at.noRoutes == nil && spec.TLS != nil && !spec.TLS.Passthrough, i)
 		s.nameRule(at.names, hashOfRule(route.Match), route.Services, i)
 		route.Services = nil
-		expose(s, "route", route)
+		s.routes = append(s.routes, route)
 		s.scope.Paths = append(s.scope.Paths, route.path(i))
 	}
 	s.scope.Paths, s.scope.EntryPoints = unlessWhole(s.scope.Paths), spec.EntryPoints
@@ -162,6 +165,38 @@ func (at traefikPlaces) read(s *survey, spec *traefikSpec) {
 	if expose(s, "tls", spec.TLS); spec.TLS == nil { // Otherwise it would have a say in the whole host's TLS.
 		s.solveIfSo(s.scope.Paths)
 	}
+}
+
+// gainsRoute reports whether a route is neither one from before, nor what is left of one that has lost some hosts. It looks
+// for those only in their order, which keeps it linear.
+func gainsRoute(before, after []traefikRoute) bool {
+	had := sets.New[exposure]()
+	for _, route := range before {
+		had.Insert(exposureOf("route", route))
+	}
+	for _, route := range after {
+		if had.Has(exposureOf("route", route)) {
+			continue
+		}
+		kept, wanted := sets.New[string](), exposureOf("route", route)
+		if expression, err := parseExpression(route.Match); err == nil {
+			(&ruleCut{text: route.Match, goes: func(host string) bool { kept.Insert(host); return false }}).leftOf(expression)
+		}
+		at := slices.IndexFunc(before, func(old traefikRoute) bool {
+			expression, err := parseExpression(old.Match)
+			if err != nil || len(old.Match) <= len(route.Match) { // Traefik ranks a longer rule higher.
+				return false
+			}
+			cut := ruleCut{text: old.Match, goes: func(host string) bool { return !kept.Has(host) }}
+			old.Match = cut.leftOf(expression)
+			return cut.changed && old.Match != "" && exposureOf("route", old) == wanted
+		})
+		if at < 0 {
+			return true
+		}
+		before = before[at+1:]
+	}
+	return false
 }
 
 func (at traefikPlaces) readRule(s *survey, text string, bounded, terminates bool, index int) {

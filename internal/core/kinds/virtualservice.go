@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,6 +69,20 @@ func (m *istioMatch) UnmarshalJSON(data []byte) error {
 	type fields istioMatch
 	m.whole = string(data)
 	return kjson.UnmarshalCaseSensitivePreserveInts(data, (*fields)(m))
+}
+
+// alternatives returns the match once for each of its SNI hosts, so that the loss of one does not widen.
+func (m *istioMatch) alternatives() (all []string) {
+	var conditions map[string]json.RawMessage
+	if len(m.SNIHosts) == 0 || json.Unmarshal([]byte(m.whole), &conditions) != nil {
+		return []string{m.whole}
+	}
+	delete(conditions, "sniHosts")
+	rest := exposureOf("", conditions).value
+	for _, host := range m.SNIHosts {
+		all = append(all, rest+host)
+	}
+	return all
 }
 
 // onlyURI matches the JSON of a match that has no condition but a path. Its keys are sorted.
@@ -174,7 +189,7 @@ func (spec *virtualServiceSpec) readGateways(s *survey) []string {
 			}
 			for _, match := range route.Match {
 				gateways.Insert(match.Gateways...)
-				matches = append(matches, match.whole)
+				matches = append(matches, match.alternatives()...)
 				s.scope.Paths = append(s.scope.Paths, match.path(protocol))
 			}
 			s.exposeSome(protocol, matches)

@@ -108,9 +108,11 @@ func TestWhatAnEvictionLeaves(t *testing.T) {
 		"a TCP route goes":               {ofType: fixture.IngressRouteTCP, spec: "routes: [{match: 'HostSNI(`shop.test`)'}], tls: {passthrough: true}", want: deleted},
 		"Istio's host goes": {ofType: fixture.VirtualService, spec: "gateways: [edge/g], hosts: [shop.test, mine.test], tls: [{match: [{sniHosts: [shop.test]}]}, {match: [{sniHosts: [shop.test, mine.test]}]}]",
 			want: "gateways: [edge/g], hosts: [mine.test], tls: [{match: [{sniHosts: [mine.test]}]}]"},
-		"a record goes":           {ofType: fixture.DNSEndpoint, spec: "endpoints: [{dnsName: _acme-challenge.shop.test, recordType: TXT}, {dnsName: mine.test}]", want: "endpoints: [{dnsName: mine.test}]"},
-		"a Certificate is left":   {ofType: fixture.Certificate, spec: "dnsNames: [shop.test]", want: same},
-		"and a field with a slip": {ofType: httpRoute, spec: on + "hostnames: [shop.test, mine.test], rules: 1", want: same},
+		"with another owner's path": {ofType: fixture.VirtualService, spec: "gateways: [edge/g], hosts: [shop.test], http: [{}, {match: [{uri: {prefix: /blog/x}}]}]", want: deleted},
+		"as a shared match does":    {ofType: httpRoute, spec: on + "hostnames: [shop.test, mine.test], rules: [{}, {matches: [{path: {value: /blog/x}}]}]", want: on + "hostnames: [mine.test], rules: [{}, {matches: [{path: {value: /blog/x}}]}]"},
+		"a record goes":             {ofType: fixture.DNSEndpoint, spec: "endpoints: [{dnsName: _acme-challenge.shop.test, recordType: TXT}, {dnsName: mine.test}]", want: "endpoints: [{dnsName: mine.test}]"},
+		"a Certificate is left":     {ofType: fixture.Certificate, spec: "dnsNames: [shop.test]", want: same},
+		"and a field with a slip":   {ofType: httpRoute, spec: on + "hostnames: [shop.test, mine.test], rules: 1", want: same},
 	} {
 		t.Run(name, func(t *testing.T) {
 			object := fixture.Object(tc.ofType, tc.namespace, "web", tc.spec, tc.annotations...)
@@ -257,6 +259,10 @@ func TestAnEvictionOnlyTakesAway(t *testing.T) {
 			if use.IsHost() && !evicted && !kept.Has(fmt.Sprint(use.Kind, use.Value)) && (use.Key() != "spec.routes[].match" || !strings.Contains(fmt.Sprint(object), "&&")) {
 				t.Fatalf("seed %d: %v has lost %s", seed, object, use.Value)
 			}
+		}
+		// Otherwise the plugin would refuse the edit for any violation that is left.
+		if kind := before.Kind; left.Object != nil && !kind.Typed() && (kinds.Reader{}).Read(kind, left.Object, object).Widens {
+			t.Fatalf("seed %d: %v widens %v", seed, left.Object, object)
 		}
 		left.Digest.Created = before.Created
 		switch remaining := w.reachedBy(byShop, left.Digest); {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"iter"
 	"maps"
@@ -48,6 +49,11 @@ func (in *Intrusion) Where() string {
 	return shown
 }
 
+// ID tells the parts of an object on one host apart, wherever in the object each is.
+func (in *Intrusion) ID() string {
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, in.Use.Role, " ", in.Path.Value)))
+}
+
 // Reported returns all that the owner may learn.
 func (in *Intrusion) Reported() v1alpha1.ReportedIntruder {
 	return v1alpha1.ReportedIntruder{Host: in.Use.Value, Path: in.Where(), Group: in.Kind.Resource().Group, Kind: in.Kind.Name()}
@@ -86,6 +92,7 @@ func (e *Evaluator) Intrusions(object *kinds.Object, violations []policy.Violati
 		uses := []hosts.Use{use}
 		return len(e.examineUses(view, namespace, kind, &kinds.Footprint{Uses: uses, Stored: uses, Scope: scope}).violations) == 0
 	}
+	lawful := kinds.PartsByHost(object.Uses, scope)
 	for _, v := range violations {
 		if !v.Use.IsHost() || !intruding.Has(v.Reason) {
 			continue
@@ -102,7 +109,13 @@ func (e *Evaluator) Intrusions(object *kinds.Object, violations []policy.Violati
 				continue
 			}
 			found = append(found, Intrusion{object, kinds.Part{Use: v.Use, Index: i}, p, shares && unclear})
+			if !shares {
+				lawful[v.Use.Value]--
+			}
 		}
+	}
+	for i := range found {
+		found[i].Whole = lawful[found[i].Use.Value] == 0
 	}
 	return found
 }

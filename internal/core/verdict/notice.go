@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// maxNotices bounds those of one namespace's evictions, and maxNoticePaths the paths of one.
+	// maxNotices bounds those of one namespace's evictions, maxNoticeParts what one is about, and shownPaths what it shows.
 	maxNotices     = 300
-	maxNoticePaths = 20
+	maxNoticeParts = 100
+	shownPaths     = 5
 	// leastWarning is what an intruder has left when its clock runs again.
 	leastWarning = time.Minute
 )
@@ -45,11 +46,13 @@ func (k NoticeKey) Compare(other NoticeKey) int {
 //	Evicted             WrittenBack                                     Evicted
 //	WrittenBack         Left alone.                                     Evicted
 //
-// One that has a Copy is Evicted where it would be forgotten, so a controller can die between an edit and its record. Any
-// begins again when it comes to reach a further path, and all go with their eviction.
+// One that has a Copy is Evicted where it would be forgotten, so a controller can die between an edit and its record. A
+// part that it did not tell of waits until its clock has run out, and then begins it again. All go with their eviction.
 type Notice struct {
 	NoticeKey
+	// Paths are the first few, to show. Parts are the IDs of those that it is about, or none for the whole host.
 	Paths    []string               `json:"paths"`
+	Parts    []string               `json:"parts,omitempty"`
 	State    v1alpha1.EvictionState `json:"state"`
 	Message  string                 `json:"message,omitempty"`
 	Deadline time.Time              `json:"deadline,omitzero"`
@@ -61,12 +64,16 @@ type Notice struct {
 	Acted time.Time `json:"acted,omitzero"`
 	// FrozenUntil is set if the object kept changing while it was acted on.
 	FrozenUntil time.Time `json:"frozenUntil,omitzero"`
+	// Leaves is then how many parts on the host the change would leave, or -1 if it is a deletion.
+	Leaves int `json:"leaves,omitempty"`
 }
 
-// Covers reports whether the intruder was told of a path.
-func (n *Notice) Covers(path string) bool {
-	return len(n.Paths) == maxNoticePaths || slices.Contains(n.Paths, path)
-}
+// Covers reports whether the intruder was told of a part.
+func (n *Notice) Covers(id string) bool { return len(n.Parts) == 0 || slices.Contains(n.Parts, id) }
+
+// Thaws reports whether a frozen object may go from one number of parts on the host to another. It must give up as much
+// as the eviction would take, or a stream of small changes could put that off.
+func (n *Notice) Thaws(had, has int) bool { return has <= n.Leaves && (has == 0 || has < had) }
 
 // retryPeriod is how long an object that needs an administrator is left alone.
 const retryPeriod = time.Hour
@@ -78,15 +85,8 @@ func (n *Notice) IsDue(now time.Time) bool {
 
 // Sighting is an intruder that an eviction reaches.
 type Sighting struct {
-	Paths    []string
-	Enforced bool
-}
-
-// Add adds a path.
-func (s *Sighting) Add(path string) {
-	if len(s.Paths) < maxNoticePaths && !slices.Contains(s.Paths, path) {
-		s.Paths = append(s.Paths, path)
-	}
+	Intrusions []*Intrusion
+	Enforced   bool
 }
 
 // Review brings the notices of one namespace's evictions up to date.
@@ -95,6 +95,8 @@ type Review struct {
 	Evictions sets.Set[types.UID]
 	Sighted   map[NoticeKey]*Sighting
 	Began     time.Time
+	// Copies are those that have not expired.
+	Copies sets.Set[string]
 
 	Now   time.Time
 	Grace time.Duration
@@ -114,7 +116,14 @@ func (r *Review) Of(old []Notice) (notices, told []Notice) {
 			keep(next, n.Deadline)
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(fresh), NoticeKey.Compare) {
+	// The intruders' namespaces take turns, so that one cannot fill the room.
+	keys, turns, counts := slices.SortedFunc(maps.Keys(fresh), NoticeKey.Compare), map[NoticeKey]int{}, map[string]int{}
+	for _, key := range keys {
+		turns[key] = counts[key.Namespace]
+		counts[key.Namespace]++
+	}
+	slices.SortStableFunc(keys, func(a, b NoticeKey) int { return turns[a] - turns[b] })
+	for _, key := range keys {
 		if len(notices) < maxNotices {
 			keep(r.timed(r.begin(key), fresh[key]), time.Time{})
 		}
@@ -124,19 +133,31 @@ func (r *Review) Of(old []Notice) (notices, told []Notice) {
 }
 
 func (r *Review) begin(key NoticeKey) Notice {
-	return Notice{NoticeKey: key, Paths: r.Sighted[key].Paths, State: v1alpha1.EvictionPaused, Left: r.Grace}
+	n := Notice{NoticeKey: key, State: v1alpha1.EvictionPaused, Left: r.Grace}
+	for _, in := range r.Sighted[key].Intrusions {
+		if len(n.Paths) < shownPaths && !slices.Contains(n.Paths, in.Where()) {
+			n.Paths = append(n.Paths, in.Where())
+		}
+		if !in.Whole && len(n.Parts) < maxNoticeParts && !slices.Contains(n.Parts, in.ID()) {
+			n.Parts = append(n.Parts, in.ID())
+		}
+	}
+	return n
 }
 
 func (r *Review) next(n Notice) (next Notice, stays bool) {
 	seen := r.Sighted[n.NoticeKey]
+	told := func(in *Intrusion) bool { return n.Covers(in.ID()) }
+	untold := func(in *Intrusion) bool { return !told(in) }
+	running := n.State == v1alpha1.EvictionWaiting || n.State == v1alpha1.EvictionPaused
 	switch done := n.State == v1alpha1.EvictionEvicted || n.State == v1alpha1.EvictionWrittenBack; {
 	case n.Acted.After(r.Began): // What was sighted is older than that.
-	case seen == nil && n.Copy == "":
+	case seen == nil && !r.Copies.Has(n.Copy):
 		return n, false
 	case seen == nil && n.State != v1alpha1.EvictionEvicted:
 		n.State, n.Message, n.FrozenUntil = v1alpha1.EvictionEvicted, "", time.Time{}
 	case seen == nil:
-	case slices.ContainsFunc(seen.Paths, func(path string) bool { return !n.Covers(path) }):
+	case !slices.ContainsFunc(seen.Intrusions, told), !running && len(n.Parts) < maxNoticeParts && slices.ContainsFunc(seen.Intrusions, untold):
 		n = r.timed(r.begin(n.NoticeKey), seen)
 	case done:
 		n.State, n.Message = v1alpha1.EvictionWrittenBack, "Something has put the host back. It is not evicted again, unless the eviction is created again."

@@ -45,7 +45,6 @@ type book struct {
 
 type savedCopy struct {
 	Name    string    `json:"name"`
-	Size    int       `json:"size"`
 	Expires time.Time `json:"expires"`
 }
 
@@ -201,14 +200,14 @@ func NewFrozen(home typedcorev1.ConfigMapInterface) *Frozen {
 	return f
 }
 
-// Hosts returns those for which an object is frozen now.
-func (f *Frozen) Hosts(kind *kinds.Kind, name types.NamespacedName) (hosts []string) {
+// Notices returns those by which an object is frozen now.
+func (f *Frozen) Notices(kind *kinds.Kind, name types.NamespacedName) (notices []verdict.Notice) {
 	for _, b := range *f.books.Load() {
 		for _, n := range b.notices {
 			if n.Name == name.Name && n.Namespace == name.Namespace && n.Resource == kind.String() && time.Now().Before(n.FrozenUntil) {
-				hosts = append(hosts, n.Host)
+				notices = append(notices, n)
 			}
 		}
 	}
-	return hosts
+	return notices
 }

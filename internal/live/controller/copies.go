@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -23,9 +25,11 @@ const (
 	copyType   corev1.SecretType = v1alpha1.GroupName + "/evicted"
 	copyKey                      = "object"
 
-	// These bound the copies that the evictions of one namespace have made, and that have not expired.
-	maxCopies    = 300
-	maxCopyBytes = 16 << 20
+	// maxCopies bounds those that the evictions of one namespace have made, and that have not expired. Their
+	// bytes are not bounded, or one intruder could use up the room of all.
+	maxCopies = 300
+	// A copy past maxPlainCopy is compressed, since JSON can spell one byte in six.
+	maxPlainCopy = 64 << 10
 )
 
 var errNoRoom = errors.New("there is no room for a copy")
@@ -36,20 +40,24 @@ func restorable(object *unstructured.Unstructured) []byte {
 	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"} {
 		unstructured.RemoveNestedField(kept.Object, "metadata", field)
 	}
-	return encode(kept.Object)
+	plain := encode(kept.Object)
+	if len(plain) <= maxPlainCopy {
+		return plain
+	}
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, _ = writer.Write(plain) // A buffer never fails.
+	_ = writer.Close()
+	return compressed.Bytes()
 }
 
 // save puts the copy in the book first, so that none is ever there that would not expire.
 func (r *removal) save(ctx context.Context) error {
 	data, version := restorable(r.object), sha256.Sum256(fmt.Append(nil, r.by, r.object.GetUID(), r.object.GetResourceVersion(), r.key))
-	next := savedCopy{fmt.Sprintf("%s%.10x", copyPrefix, version), len(data), time.Now().UTC().Add(r.caches.Config.Evictions.KeepCopies.Duration.Duration)}
+	next := savedCopy{fmt.Sprintf("%s%.10x", copyPrefix, version), time.Now().UTC().Add(r.caches.Config.Evictions.KeepCopies.Duration.Duration)}
 	if err := r.books.edit(ctx, r.by, func(b *book) error {
 		b.Copies = append(withoutCopy(b.Copies, next.Name), next)
-		size := 0
-		for _, saved := range b.Copies {
-			size += saved.Size
-		}
-		if len(b.Copies) > maxCopies || size > maxCopyBytes || next.Size > corev1.MaxSecretSize {
+		if len(b.Copies) > maxCopies || len(data) > corev1.MaxSecretSize {
 			return errNoRoom
 		} else if !r.eachIn(b, func(n *verdict.Notice) { n.Copy, n.Acted = next.Name, time.Now().UTC() }) {
 			return errNotReached

@@ -61,7 +61,7 @@ func (e *evictor) sight(f *findings, evictions map[key]*subject[evictionSpec]) m
 					s.outOfReach.Insert(at)
 				case verdict.Reached:
 					s.reached[at] = cmp.Or(s.reached[at], &verdict.Sighting{Enforced: e.enforces(in.Kind)})
-					s.reached[at].Add(in.Where())
+					s.reached[at].Intrusions = append(s.reached[at].Intrusions, in)
 				}
 			}
 		}
@@ -90,9 +90,13 @@ func (e *evictor) review(ctx context.Context, f *findings, evictions map[key]*su
 	f.sightings = e.sight(f, evictions)
 	for namespace := range sets.KeySet(f.books).Union(sets.KeySet(f.sightings)) {
 		s := cmp.Or(f.sightings[namespace], &sightings{})
-		review := verdict.Review{Evictions: sets.KeySet(s.asks), Sighted: s.reached, Began: f.began, Now: time.Now().UTC(), Grace: e.caches.Config.Evictions.Grace.Duration.Duration}
+		review := verdict.Review{Evictions: sets.KeySet(s.asks), Sighted: s.reached, Began: f.began, Copies: sets.New[string](),
+			Now: time.Now().UTC(), Grace: e.caches.Config.Evictions.Grace.Duration.Duration}
 		var told []verdict.Notice
 		if err := e.books.edit(ctx, namespace, func(b *book) error {
+			for _, saved := range b.Copies {
+				review.Copies.Insert(saved.Name)
+			}
 			b.Notices, told = review.Of(b.Notices)
 			return nil
 		}); err != nil {
@@ -143,8 +147,7 @@ func byUrgency(a, b verdict.Notice) int {
 }
 
 func (f *findings) progressOf(n verdict.Notice) v1alpha1.EvictionProgress {
-	const shownPaths = 5
-	progress := v1alpha1.EvictionProgress{Host: n.Host, Paths: n.Paths[:min(len(n.Paths), shownPaths)], State: n.State, Message: n.Message}
+	progress := v1alpha1.EvictionProgress{Host: n.Host, Paths: n.Paths, State: n.State, Message: n.Message}
 	if kind := f.kinds[n.Resource]; kind != nil {
 		progress.Group, progress.Kind = kind.Resource().Group, kind.Name()
 	}

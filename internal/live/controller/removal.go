@@ -114,7 +114,7 @@ func (r *removal) readAsks(ctx context.Context) (map[types.UID]verdict.Eviction,
 func (r *removal) reached(fresh *freshRules, asks map[types.UID]verdict.Eviction, object *kinds.Object) []verdict.Intrusion {
 	return slices.DeleteFunc(fresh.Intrusions(object, fresh.Audit(object).Violations), func(in verdict.Intrusion) bool {
 		return !slices.ContainsFunc(r.notices, func(n verdict.Notice) bool {
-			return n.Host == in.Use.Value && n.Covers(in.Where()) && fresh.Reach(asks[n.Eviction], &in, fresh.exemptions) == verdict.Reached
+			return n.Host == in.Use.Value && n.Covers(in.ID()) && fresh.Reach(asks[n.Eviction], &in, fresh.exemptions) == verdict.Reached
 		})
 	})
 }
@@ -192,6 +192,9 @@ func (r *removal) failed(ctx context.Context, cause error) error {
 	} else if changed {
 		return r.record(ctx, func(n *verdict.Notice) {
 			n.State, n.FrozenUntil = v1alpha1.EvictionWaiting, time.Now().UTC().Add(freezePeriod)
+			if n.Leaves = kinds.PartsByHost(r.left.Digest.Uses, r.left.Digest.Scope())[n.Host]; r.left.Object == nil {
+				n.Leaves = -1
+			}
 		})
 	}
 	klog.FromContext(ctx).Error(cause, "IngressDomain was refused an eviction, which needs an administrator", "kind", r.kind, "object", r.key, "for", r.by)
@@ -208,7 +211,13 @@ func (r *removal) conclude(ctx context.Context, remaining []verdict.Intrusion) e
 	if r.left.Object == nil {
 		done = "The object was deleted, since it had no other use."
 	}
+	if held {
+		done = messageFinalizer
+	}
 	for _, n := range r.notices {
+		if isOn(remaining, n) {
+			continue
+		}
 		klog.FromContext(ctx).Info("IngressDomain has evicted", "host", n.Host, "paths", n.Paths, "kind", r.kind, "object", r.key, "for", r.by, "copy", r.saved)
 		r.tell(n.NoticeKey, "Evicted", fmt.Sprintf("The owner of %s has taken it back. %s An administrator has a copy, %s.", n.Host, done, r.saved))
 	}
@@ -218,7 +227,7 @@ func (r *removal) conclude(ctx context.Context, remaining []verdict.Intrusion) e
 	return r.record(ctx, func(n *verdict.Notice) {
 		switch n.State, n.Message = v1alpha1.EvictionEvicted, done; {
 		case held:
-			n.State, n.Message = v1alpha1.EvictionHeldByFinalizer, messageFinalizer
+			n.State = v1alpha1.EvictionHeldByFinalizer
 		case isOn(remaining, *n):
 			n.State, n.Message = v1alpha1.EvictionNeedsAdministrator, messageUncut
 		}
@@ -229,7 +238,7 @@ func (r *removal) conclude(ctx context.Context, remaining []verdict.Intrusion) e
 func (r *removal) record(ctx context.Context, change func(*verdict.Notice)) error {
 	return r.books.edit(ctx, r.by, func(b *book) error {
 		r.eachIn(b, func(n *verdict.Notice) {
-			n.Acted, n.FrozenUntil = time.Now().UTC(), time.Time{}
+			n.Acted, n.FrozenUntil, n.Leaves = time.Now().UTC(), time.Time{}, 0
 			change(n)
 		})
 		return nil
