@@ -40,7 +40,7 @@ outages: ## The tests that must wait out real holds and outages, and the races a
 
 e2e: e2e-proxy e2e-install
 
-e2e-proxy: ## Hijacks and evictions through a real Traefik, which micromamba installs, and certificates from cert-manager.
+e2e-proxy: ## Hijacks and evictions through a real Traefik, which micromamba installs, with certificates from cert-manager and proofs from Debian's knot.
 	$(ACME)
 	hack/conda.sh kubectl >/dev/null
 	traefik=$$(hack/conda.sh traefik) && go test -tags e2e -count 1 -timeout 20m ./test/e2e -traefik "$$traefik"

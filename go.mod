@@ -6,6 +6,7 @@ require (
 	github.com/Masterminds/sprig/v3 v3.3.0
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/evanphx/json-patch/v5 v5.9.11
+	github.com/miekg/dns v1.1.72
 	github.com/wI2L/jsondiff v0.7.1
 	github.com/weppos/publicsuffix-go v0.50.3
 	go.etcd.io/etcd/etcdutl/v3 v3.7.0
@@ -44,6 +45,7 @@ require (
 	github.com/tidwall/pretty v1.2.1 // indirect
 	github.com/tidwall/sjson v1.2.5 // indirect
 	github.com/xlab/treeprint v1.2.0 // indirect
+	golang.org/x/mod v0.37.0 // indirect
 	k8s.io/cri-api v0.37.2 // indirect
 )
 

@@ -73,6 +73,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} evictions are in the state {{ $labels.state }}, which only a person can end. Run kubectl get domainevictions -A."
+      - alert: IngressDomainLookupsFail
+        expr: sum(rate(ingressdomain_proof_lookups_total{result="error"}[2h])) > 0 and sum(rate(ingressdomain_proof_lookups_total{result="success"}[2h])) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: No lookup for a DomainProof gets an answer, so no domain can be proved or move. Check proofs.resolver.
       - alert: IngressDomainMalformedPolicy
         expr: max(ingressdomain_malformed_policies) > 0
         for: 5m

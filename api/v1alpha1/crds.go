@@ -23,6 +23,8 @@ var (
 	domainAdoptionsCRD []byte
 	//go:embed crds/ingressdomain.dev_domainevictions.yaml
 	domainEvictionsCRD []byte
+	//go:embed crds/ingressdomain.dev_domainproofs.yaml
+	domainProofsCRD []byte
 
 	//go:embed roles/view.yaml
 	viewRole []byte
@@ -38,7 +40,7 @@ var (
 // CRDs returns the CustomResourceDefinitions of this package, in the order in which to
 // install them. Claims come first, so that they are served by the time policies are.
 func CRDs() []*unstructured.Unstructured {
-	return decode(hostClaimsCRD, domainPoliciesCRD, domainGrantsCRD, domainExemptionsCRD, domainReportsCRD, domainAdoptionsCRD, domainEvictionsCRD)
+	return decode(hostClaimsCRD, domainPoliciesCRD, domainGrantsCRD, domainExemptionsCRD, domainReportsCRD, domainAdoptionsCRD, domainEvictionsCRD, domainProofsCRD)
 }
 
 // TenantRoles returns the ClusterRoles that add these kinds to the roles view, edit and admin.

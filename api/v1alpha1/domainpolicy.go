@@ -125,6 +125,12 @@ type DomainPolicySpec struct {
 	// +optional
 	Adopted bool `json:"adopted,omitempty"`
 
+	// proof is set on the policies that the plugin writes for proved domains. They
+	// govern only the names that no other policy does.
+	//
+	// +optional
+	Proof *ProvedBy `json:"proof,omitempty"`
+
 	// hold is how long an unused name of this pool stays with its namespace, as in
 	// "10m", if that is shorter than the configuration says. It is at least "1m".
 	//

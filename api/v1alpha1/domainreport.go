@@ -16,7 +16,7 @@ const ReportName = "hosts"
 // +kubebuilder:printcolumn:name="Patterns",type=integer,JSONPath=`.status.totals.patterns`
 // +kubebuilder:printcolumn:name="Grants",type=integer,JSONPath=`.status.totals.grants`
 // +kubebuilder:printcolumn:name="Claims",type=integer,JSONPath=`.status.totals.claims`
-// +kubebuilder:printcolumn:name="Adopted",type=integer,JSONPath=`.status.totals.adopted`
+// +kubebuilder:printcolumn:name="Adopted",type=integer,JSONPath=`.status.totals.adopted`,priority=1
 // +kubebuilder:printcolumn:name="Violations",type=integer,JSONPath=`.status.totals.violations`
 // +kubebuilder:printcolumn:name="Warnings",type=integer,JSONPath=`.status.totals.warnings`
 // +kubebuilder:printcolumn:name="Intruders",type=integer,JSONPath=`.status.totals.intruders`
@@ -39,7 +39,7 @@ type DomainReportStatus struct {
 	// +optional
 	UnlistedHosts string `json:"unlistedHosts,omitempty"`
 
-	// patterns are those that policies give to this namespace. A more specific
+	// patterns are those that policies and proofs give to this namespace. A more specific
 	// pattern of another owner can take names out of one.
 	//
 	// +optional
@@ -111,6 +111,9 @@ type DomainReportStatus struct {
 type ReportedPattern struct {
 	// pattern has the name of the namespace in place of "{namespace}".
 	Pattern string `json:"pattern"`
+	// proved is set if a DomainProof gives it.
+	// +optional
+	Proved bool `json:"proved,omitempty"`
 	// sharing is FirstCome if each name goes to the first owner that uses it.
 	Sharing Sharing `json:"sharing"`
 	// wildcards says when the namespace may use a wildcard host.

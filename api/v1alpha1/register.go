@@ -31,6 +31,9 @@ var (
 	// DomainEvictions is the resource that serves DomainEviction.
 	DomainEvictions = SchemeGroupVersion.WithResource("domainevictions")
 
+	// DomainProofs is the resource that serves DomainProof.
+	DomainProofs = SchemeGroupVersion.WithResource("domainproofs")
+
 	// HostClaims is the resource that serves HostClaim.
 	HostClaims = SchemeGroupVersion.WithResource("hostclaims")
 )
@@ -38,7 +41,8 @@ var (
 // AddToScheme registers the kinds of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &DomainPolicy{}, &DomainPolicyList{}, &DomainGrant{}, &DomainGrantList{}, &HostClaim{}, &HostClaimList{},
-		&DomainExemption{}, &DomainExemptionList{}, &DomainReport{}, &DomainReportList{}, &DomainAdoption{}, &DomainAdoptionList{}, &DomainEviction{}, &DomainEvictionList{})
+		&DomainExemption{}, &DomainExemptionList{}, &DomainReport{}, &DomainReportList{}, &DomainAdoption{}, &DomainAdoptionList{},
+		&DomainEviction{}, &DomainEvictionList{}, &DomainProof{}, &DomainProofList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

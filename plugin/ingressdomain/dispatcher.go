@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/apiserver/pkg/warning"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/config"
@@ -81,6 +82,9 @@ func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o adm
 
 	if err := d.answer(ctx, a, kind, &v); err != nil {
 		return err
+	}
+	if kind.Kind == kinds.Proof() && d.config.Proofs == nil && footprint.Widens {
+		warning.AddWarning(ctx, "", PluginName+": this DomainProof counts for nothing, since the configuration has no proofs.cluster")
 	}
 	w.warnOfIntruders(ctx)
 	return nil

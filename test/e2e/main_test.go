@@ -11,6 +11,9 @@ import (
 	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
-var traefik = flag.String("traefik", "traefik", "the Traefik program")
+var (
+	traefik = flag.String("traefik", "traefik", "the Traefik program")
+	knot    = flag.String("knot", "/usr/sbin/knotd", "the Knot DNS server")
+)
 
 func TestMain(m *testing.M) { cluster.Main(m) }

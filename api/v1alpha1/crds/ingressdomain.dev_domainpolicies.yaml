@@ -463,6 +463,26 @@ spec:
                 maxItems: 5
                 type: array
                 x-kubernetes-list-type: set
+              proof:
+                description: |-
+                  proof is set on the policies that the plugin writes for proved domains. They
+                  govern only the names that no other policy does.
+                properties:
+                  cluster:
+                    description: |-
+                      cluster is the name that the DNS records gave. Where the configuration has
+                      another in proofs.cluster, or none, the policy counts for nothing.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  missingSince:
+                    description: missingSince is when the records, or the owners'
+                      namespaces, were first found gone.
+                    format: date-time
+                    type: string
+                required:
+                - cluster
+                type: object
               sharing:
                 default: Shared
                 description: |-

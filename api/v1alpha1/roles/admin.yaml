@@ -8,5 +8,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [ingressdomain.dev]
-    resources: [domaingrants, domainevictions]
+    resources: [domaingrants, domainevictions, domainproofs]
     verbs: [create, update, patch, delete, deletecollection]

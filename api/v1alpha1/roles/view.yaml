@@ -10,5 +10,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [ingressdomain.dev]
-    resources: [domainreports, domaingrants, domainevictions]
+    resources: [domainreports, domaingrants, domainevictions, domainproofs]
     verbs: [get, list, watch]

@@ -30,6 +30,7 @@ spec:
       type: integer
     - jsonPath: .status.totals.adopted
       name: Adopted
+      priority: 1
       type: integer
     - jsonPath: .status.totals.violations
       name: Violations
@@ -245,7 +246,7 @@ spec:
                 x-kubernetes-list-type: atomic
               patterns:
                 description: |-
-                  patterns are those that policies give to this namespace. A more specific
+                  patterns are those that policies and proofs give to this namespace. A more specific
                   pattern of another owner can take names out of one.
                 items:
                   description: ReportedPattern is a pattern that the namespace owns.
@@ -261,6 +262,9 @@ spec:
                       description: pattern has the name of the namespace in place
                         of "{namespace}".
                       type: string
+                    proved:
+                      description: proved is set if a DomainProof gives it.
+                      type: boolean
                     sharing:
                       description: sharing is FirstCome if each name goes to the first
                         owner that uses it.

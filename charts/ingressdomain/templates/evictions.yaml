@@ -27,7 +27,7 @@ spec:
 {{- $policies = append $policies "ingressdomain-evicts-only" }}
 {{- $editable := list }}
 {{- range $known.kinds }}{{ if .editable }}{{ $editable = append $editable .resource }}{{ end }}{{ end }}
-{{- $resources := without (include "ingressdomain.resources" . | fromJsonArray) "domaingrants.ingressdomain.dev" "domainevictions.ingressdomain.dev" }}
+{{- $resources := without (include "ingressdomain.resources" . | fromJsonArray) "domaingrants.ingressdomain.dev" "domainevictions.ingressdomain.dev" "domainproofs.ingressdomain.dev" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -22,17 +22,17 @@ rules:
     verbs: [list, watch]
   {{- end }}
   - apiGroups: [ingressdomain.dev]
-    resources: [domainpolicies, domaingrants, domainexemptions]
+    resources: [domainpolicies, domaingrants, domainexemptions, domainevictions, domainproofs]
     verbs: [get, list, watch]
-  # To adopt what already runs, and to end the adoption of a namespace that is gone.
+  # To record what was adopted and who has proved a domain, and to end either.
   - apiGroups: [ingressdomain.dev]
     resources: [domainpolicies]
-    verbs: [create, delete]
+    verbs: [create, update, delete]
   - apiGroups: [ingressdomain.dev]
     resources: [domainadoptions]
     verbs: [get, create, update]
   - apiGroups: [ingressdomain.dev]
-    resources: [domainpolicies/status, domaingrants/status, domainevictions/status]
+    resources: [domainpolicies/status, domaingrants/status, domainevictions/status, domainproofs/status]
     verbs: [update]
   - apiGroups: [ingressdomain.dev]
     resources: [domainreports]
@@ -53,7 +53,7 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
-      {{- range list "domainpolicies" "hostclaims" "domaingrants" "domainexemptions" "domainreports" "domainadoptions" "domainevictions" }}
+      {{- range list "domainpolicies" "hostclaims" "domaingrants" "domainexemptions" "domainreports" "domainadoptions" "domainevictions" "domainproofs" }}
       - {{ . }}.ingressdomain.dev
       {{- end }}
     verbs: [get, create, patch, update]

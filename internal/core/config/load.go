@@ -78,6 +78,10 @@ func (c *Configuration) setDefaults() {
 	c.Claims.MaxPerNamespace = cmp.Or(c.Claims.MaxPerNamespace, ptr.To[int32](10000))
 	c.Evictions.Grace = cmp.Or(c.Evictions.Grace, &Duration{metav1.Duration{Duration: 24 * time.Hour}})
 	c.Evictions.KeepCopies = cmp.Or(c.Evictions.KeepCopies, &Duration{metav1.Duration{Duration: 30 * 24 * time.Hour}})
+	if proofs := c.Proofs; proofs != nil {
+		proofs.Recheck = cmp.Or(proofs.Recheck, &Duration{metav1.Duration{Duration: time.Hour}})
+		proofs.Grace = cmp.Or(proofs.Grace, &Duration{metav1.Duration{Duration: 7 * 24 * time.Hour}})
+	}
 	for i := range c.Policies {
 		c.Policies[i].Status = v1alpha1.Status{} // A copy from a cluster has one, which is no part of a configuration.
 	}

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/policy"
@@ -49,6 +50,8 @@ type Configuration struct {
 	Claims Claims `json:"claims,omitzero"`
 	// Evictions governs DomainEvictions.
 	Evictions Evictions `json:"evictions,omitzero"`
+	// Proofs governs DomainProofs. Without it they count for nothing.
+	Proofs *Proofs `json:"proofs,omitempty"`
 	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 20Mi.
 	NamespaceBudget *resource.Quantity `json:"namespaceBudget,omitempty"`
 	// HomeNamespace has the published configuration, the controller's lease and Events, and all that evictions keep. Default: kube-system.
@@ -113,6 +116,23 @@ type Evictions struct {
 	KeepCopies *Duration `json:"keepCopies,omitempty"`
 	// OnlyTell has no object changed.
 	OnlyTell bool `json:"onlyTell,omitempty"`
+}
+
+// Proofs governs DomainProofs.
+type Proofs struct {
+	// Cluster is a DNS name of the operator's. Clusters that share it share their owners.
+	Cluster string `json:"cluster"`
+	// Resolver is a host, with a port unless that is 53. Default: those of /etc/resolv.conf.
+	Resolver string `json:"resolver,omitempty"`
+	// Recheck is how often a record that was found is looked up again. Default: 1h.
+	Recheck *Duration `json:"recheck,omitempty"`
+	// Grace is how long a proof outlasts its record. Default: 168h.
+	Grace *Duration `json:"grace,omitempty"`
+}
+
+// NewIndex returns an index that has no stored policy yet.
+func (c *Configuration) NewIndex() *policy.Index {
+	return policy.NewIndex(c.UnlistedHosts, c.Policies).Proving(ptr.Deref(c.Proofs, Proofs{}).Cluster)
 }
 
 // Verifier is an HTTPS service that knows which namespace may have which name.

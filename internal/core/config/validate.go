@@ -1,6 +1,7 @@
 package config
 
 import (
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -9,8 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/util/webhook"
+	netutils "k8s.io/utils/net"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
@@ -31,6 +34,7 @@ func (c *Configuration) validate() field.ErrorList {
 		c.Claims.validate(field.NewPath("claims")),
 		atLeastAMinute(field.NewPath("evictions", "grace"), c.Evictions.Grace),
 		atLeastAMinute(field.NewPath("evictions", "keepCopies"), c.Evictions.KeepCopies),
+		c.Proofs.validate(field.NewPath("proofs")),
 		c.validateHome(),
 		c.validateBudget(),
 	)
@@ -95,6 +99,34 @@ func (c *Claims) validate(path *field.Path) field.ErrorList {
 		errs = append(errs, c.Verifier.validate(path.Child("verifier"))...)
 	}
 	return errs
+}
+
+func (p *Proofs) validate(path *field.Path) (errs field.ErrorList) {
+	if p == nil {
+		return nil
+	}
+	if len(validation.IsDNS1123Subdomain(p.Cluster)) > 0 || !strings.Contains(p.Cluster, ".") {
+		errs = append(errs, field.Invalid(path.Child("cluster"), p.Cluster, `must be a lower-case DNS name of yours with no final dot, such as "prod.hosting.example"`))
+	}
+	host, port, _ := net.SplitHostPort(p.ResolverAddress()) // After an error, both are empty.
+	if _, err := netutils.ParsePort(port, false); p.Resolver != "" && (err != nil || !hosts.IsIP(host) && len(validation.IsDNS1123Subdomain(host)) > 0) {
+		errs = append(errs, field.Invalid(path.Child("resolver"), p.Resolver, `must be a host and perhaps a port, such as "192.0.2.1" or "[2001:db8::1]:5353"`))
+	}
+	if p.Recheck.Seconds() < 1 {
+		errs = append(errs, field.Invalid(path.Child("recheck"), p.Recheck.Duration.Duration.String(), "must be at least 1s"))
+	}
+	if p.Grace.Seconds() < 1 {
+		errs = append(errs, field.Invalid(path.Child("grace"), p.Grace.Duration.Duration.String(), "must be at least 1s"))
+	}
+	return errs
+}
+
+// ResolverAddress returns Resolver with its port.
+func (p *Proofs) ResolverAddress() string {
+	if _, _, err := net.SplitHostPort(p.Resolver); err != nil {
+		return net.JoinHostPort(p.Resolver, "53")
+	}
+	return p.Resolver
 }
 
 func (v *Verifier) validate(path *field.Path) field.ErrorList {

@@ -26,6 +26,8 @@ type Place struct {
 	Ranked bool
 	// Challenge is set for a DNS record that answers an ACME challenge, and nothing else.
 	Challenge bool
+	// Delegates is set for the wildcard of a DNS record that hands a whole domain to other name servers.
+	Delegates bool
 	// InTLS is set where a host gets a certificate and no traffic, which is all that
 	// wildcards: TLSOnly allows.
 	InTLS bool

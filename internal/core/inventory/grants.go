@@ -61,7 +61,7 @@ func (x *Inventory) count(object *kinds.Object, added int) {
 	}
 }
 
-// Count counts the DomainGrants or the DomainEvictions of a namespace.
+// Count counts the objects of a namespace in one of the plugin's own kinds.
 func (x *Inventory) Count(kind *kinds.Kind, namespace string) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()

@@ -224,7 +224,7 @@
 - resource: recordsets.route53.services.k8s.aws
   kind: RecordSet
   versions: [v1alpha1]
-  hosts: [{path: spec.name, role: DNS, form: Relative}]
+  hosts: [{path: spec.name, role: DNS, form: Relative, recordType: recordType}]
 
 - resource: dnsentries.dns.gardener.cloud
   kind: DNSEntry

@@ -13,8 +13,9 @@ var (
 	dnsEndpoint      = custom("DNSEndpoint", RoleDNS, annotationsOf("DNSEndpoint"), readDNSEndpoint, "externaldns.k8s.io", "dnsendpoints", "v1alpha1")
 	nginxDNSEndpoint = custom("DNSEndpoint", RoleDNS, annotationsOf("DNSEndpoint"), readDNSEndpoint, "externaldns.nginx.org", "dnsendpoints", "v1")
 
-	endpointName      = rankedAt("DNSEndpoint", "spec.endpoints[].dnsName")
-	endpointChallenge = &hosts.Place{Path: endpointName.Path, Noun: "DNSEndpoint", Ranked: true, Challenge: true}
+	endpointName       = rankedAt("DNSEndpoint", "spec.endpoints[].dnsName")
+	endpointChallenge  = &hosts.Place{Path: endpointName.Path, Noun: "DNSEndpoint", Ranked: true, Challenge: true}
+	endpointDelegation = &hosts.Place{Path: endpointName.Path, Noun: "DNSEndpoint", Ranked: true, Delegates: true}
 	// A provider's settings have the names of the annotations that they stand for.
 	endpointSettings = &hosts.Place{Path: "spec.endpoints.providerSpecific[]", Noun: "DNSEndpoint", Bearer: hosts.OnOther}
 )
@@ -40,9 +41,8 @@ func readDNSEndpoint(s *survey, spec *dnsEndpointSpec) {
 		}
 		s.host(at, hosts.RoleDNS, name, i)
 		s.opaquePath(i, 0, recordType+" "+strconv.Quote(name))
-		// These two types answer for all that lies below their name.
-		if (recordType == "NS" || recordType == "DNAME") && name != "" && subjectOf(name) == name && !strings.HasPrefix(name, "*") {
-			s.host(endpointName, hosts.RoleDNS, "*."+name, i)
+		if delegates(recordType, name) {
+			s.host(endpointDelegation, hosts.RoleDNS, "*."+name, i)
 		}
 		for _, setting := range endpoint.ProviderSpecific {
 			s.annotate(endpointSettings, map[string]string{setting.Name: setting.Value})

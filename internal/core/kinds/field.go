@@ -71,6 +71,8 @@ type Field struct {
 	Form      Form      `json:"form,omitempty"`
 	// Zones are all those that a relative name may be in. With none, it is raw config.
 	Zones []string `json:"zones,omitempty"`
+	// RecordType is the name of the field beside this one that has the type of a DNS record.
+	RecordType string `json:"recordType,omitempty"`
 }
 
 func (f Field) top() string { return parsePath(f.Path)[0].key }
@@ -120,6 +122,9 @@ func (f Field) validate(at *field.Path) field.ErrorList {
 		errs = append(errs, field.Invalid(at.Child("whenEmpty"), f.WhenEmpty, "cannot be combined with the role "+string(f.Role)))
 	} else if !namesHosts && f.Form != "" {
 		errs = append(errs, field.Invalid(at.Child("form"), f.Form, "cannot be combined with the role "+string(f.Role)))
+	}
+	if f.RecordType != "" && (f.Role != RoleDNS || !pathSyntax.MatchString(f.RecordType) || strings.ContainsAny(f.RecordType, ".[")) {
+		errs = append(errs, field.Invalid(at.Child("recordType"), f.RecordType, "must be the name of one field, beside a field with the role DNS"))
 	}
 	for i, zone := range f.Zones {
 		if f.Form != FormRelative || len(validation.IsDNS1123Subdomain(zone)) > 0 {

@@ -26,6 +26,8 @@ type groupedField struct {
 	Field
 	rest path
 	at   *hosts.Place
+	// delegation is the place of what lies below a name that the field delegates.
+	delegation *hosts.Place
 }
 
 func groupFields(noun string, fields []Field) []*fieldGroup {
@@ -50,7 +52,7 @@ func groupFields(noun string, fields []Field) []*fieldGroup {
 		if f.Form == FormRelative {
 			at.Escape = "a name that does not end in a dot could be in any zone"
 		}
-		groups[i].fields = append(groups[i].fields, groupedField{f, rest, at})
+		groups[i].fields = append(groups[i].fields, groupedField{f, rest, at, &hosts.Place{Path: f.Path, Noun: noun, Delegates: true}})
 	}
 	// A scope tells the items of only one list apart.
 	if required := slices.DeleteFunc(slices.Clone(groups), func(g *fieldGroup) bool { return g.hostless == nil }); len(required) == 1 {
@@ -80,6 +82,7 @@ func (g *fieldGroup) read(s *survey, item any, indexes []int) {
 				s.catchAll(f.at, indexes...)
 			}
 			f.read(s, strings.TrimSpace(text), indexes)
+			f.readDelegation(s, item, strings.TrimSpace(text), indexes)
 		})
 		if !stated && f.Form == FormRelative {
 			f.read(s, "", indexes)
@@ -114,6 +117,17 @@ func (f *groupedField) read(s *survey, text string, indexes []int) {
 			s.host(f.at, role, strings.TrimPrefix(cmp.Or(text, apex)+"."+zone, apex+"."), indexes...)
 		}
 	}
+}
+
+func (f *groupedField) readDelegation(s *survey, item any, name string, indexes []int) {
+	if f.RecordType == "" || len(f.rest) == 0 {
+		return
+	}
+	s.walkText(append(slices.Clone(f.rest[:len(f.rest)-1]), step{key: f.RecordType}), item, indexes, func(recordType string, _ []int) {
+		if delegates(recordType, name) {
+			(&groupedField{Field: f.Field, at: f.delegation}).read(s, "*."+name, indexes)
+		}
+	})
 }
 
 // apex is how a zone file spells the zone itself.

@@ -15,7 +15,7 @@ import (
 )
 
 var table = slices.Concat(
-	[]*Kind{ingress, domainGrant, domainEviction, gateway, listenerSet, xListenerSet, httpRoute, grpcRoute, tlsRoute, tcpRoute, udpRoute},
+	[]*Kind{ingress, domainGrant, domainEviction, domainProof, gateway, listenerSet, xListenerSet, httpRoute, grpcRoute, tlsRoute, tcpRoute, udpRoute},
 	[]*Kind{certificate, certificateRequest, order, acmeChallenge, service, dnsEndpoint, nginxDNSEndpoint},
 	traefikKinds,
 	[]*Kind{istioGateway, virtualService, serviceEntry, openShiftRoute},
@@ -78,7 +78,7 @@ func (k *Kind) Versions() []string { return slices.Clone(k.versions) }
 func (k *Kind) Role() Role { return k.role }
 
 // IsOwn is set for the plugin's own kinds, which no controller reads.
-func (k *Kind) IsOwn() bool { return k == domainGrant || k == domainEviction }
+func (k *Kind) IsOwn() bool { return k == domainGrant || k == domainEviction || k == domainProof }
 
 // AlwaysEnforced is set for Ingress and those, which have no setting of their own.
 func (k *Kind) AlwaysEnforced() bool { return k == ingress || k.IsOwn() }

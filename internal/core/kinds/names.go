@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/ingressdomain/admission/internal/core/hosts"
+	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
 // strictHost adds a name or a wildcard, where the kind's schema allows nothing else. The
@@ -27,7 +28,10 @@ func (s *survey) host(at *hosts.Place, role hosts.Role, text string, indexes ...
 	if takesTraffic {
 		host = withoutPort(host)
 	} else if role == hosts.RoleDNS {
-		host = subjectOf(hosts.AsRecord(strings.TrimPrefix(host, apex+".")))
+		host = hosts.AsRecord(strings.TrimPrefix(host, apex+"."))
+		if !mayProve(host) {
+			host = subjectOf(host)
+		}
 	}
 	name, valid := hosts.Fold(host)
 	switch {
@@ -75,6 +79,18 @@ func withoutPort(text string) string {
 		}
 	}
 	return text
+}
+
+// mayProve reports whether a record could be that of a DomainProof, also by the escapes that DNS providers decode.
+// It would give a namespace a whole domain for one name, so it is left as it is, which is raw config.
+func mayProve(record string) bool {
+	return strings.Contains(strings.ToLower(record), policy.ChallengeLabel) || strings.Contains(record, `\`)
+}
+
+// delegates reports whether a record answers for all that lies below its name.
+func delegates(recordType, name string) bool {
+	recordType = strings.ToUpper(strings.TrimSpace(recordType))
+	return (recordType == "NS" || recordType == "DNAME") && name != "" && subjectOf(name) == name && !strings.HasPrefix(name, "*")
 }
 
 // subjectOf returns the name that a record speaks for. One such as "_acme-challenge.x" or

@@ -49,6 +49,7 @@ type Policy struct {
 	contact     string
 	permits     map[permitKey][]permit
 	hold        time.Duration // Zero if it sets none.
+	proof       *v1alpha1.ProvedBy
 	adopted     bool
 	firstCome   bool
 	tier        tier
@@ -84,7 +85,7 @@ func Compile(in *v1alpha1.DomainPolicy) (*Policy, error) {
 
 func compileReservation(in *v1alpha1.DomainPolicy) *Policy {
 	spec := &in.Spec
-	p := &Policy{ref: Ref{Name: in.Name}, firstCome: spec.Sharing == v1alpha1.SharingFirstCome, paths: compilePrefixes(spec.Paths)}
+	p := &Policy{ref: Ref{Name: in.Name}, firstCome: spec.Sharing == v1alpha1.SharingFirstCome, paths: compilePrefixes(spec.Paths), proof: spec.Proof}
 	if spec.Enforcement == v1alpha1.EnforcementWarn {
 		p.tier = rehearsed
 	}

@@ -13,6 +13,8 @@ type Match struct {
 	Policies []Ref
 	// FirstCome is set if its names go to one owner each.
 	FirstCome bool
+	// Proved is set if it is a proof's.
+	Proved bool
 }
 
 // Matches returns the patterns that match a name, or that cover a wildcard, most
@@ -23,11 +25,11 @@ func (v View) Matches(host string) []Match {
 
 	name, subtree := searchFor(host)
 	var matches []Match
-	v.root().search(name, "", subtree, func(m match) bool {
+	v.search(name, subtree, func(m match) bool {
 		found := Match{FirstCome: v.firstPool(m) != nil}
 		flat := false
 		v.each(m, func(p *Policy) {
-			flat = flat || p.flat
+			flat, found.Proved = flat || p.flat, p.proof != nil
 			if len(found.Policies) == 0 || found.Policies[len(found.Policies)-1] != p.ref {
 				found.Policies = append(found.Policies, p.ref)
 			}

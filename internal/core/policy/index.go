@@ -25,6 +25,8 @@ const (
 type Index struct {
 	unlisted   Unlisted
 	configured []*Policy
+	// cluster is the name by which proofs count, or empty.
+	cluster string
 
 	mu sync.RWMutex
 	// changes counts the changes of the contents.
@@ -33,7 +35,8 @@ type Index struct {
 }
 
 type contents struct {
-	root         node
+	// proved has the patterns of proofs, and root all others.
+	root, proved node
 	stored       map[string]*Policy
 	count        [tiers]int
 	privileged   map[v1alpha1.Privilege]*roster
@@ -56,12 +59,26 @@ func NewIndex(unlisted Unlisted, configured []v1alpha1.DomainPolicy) *Index {
 	return x
 }
 
+// Proving makes a new index count the proofs for a cluster, and returns it.
+func (x *Index) Proving(cluster string) *Index {
+	x.cluster = cluster
+	x.Replace(nil)
+	return x
+}
+
+// Counts is false for a policy that records the proofs for another cluster.
+func (x *Index) Counts(p *Policy) bool {
+	return p.proof == nil || p.proof.Cluster == x.cluster && x.cluster != ""
+}
+
 // Set adds a policy, or replaces the one of the same name.
 func (x *Index) Set(p *Policy) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.changes++
-	x.set(p)
+	if x.delete(p.ref.Name); x.Counts(p) {
+		x.set(p)
+	}
 }
 
 // Delete removes the named policy, if there is one.
@@ -79,10 +96,14 @@ func (x *Index) Replace(policies []*Policy) {
 		next.privileged[privilege] = &roster{}
 	}
 	for _, p := range x.configured {
-		next.link(p)
+		if x.Counts(p) {
+			next.link(p)
+		}
 	}
 	for _, p := range policies {
-		next.set(p)
+		if x.Counts(p) {
+			next.set(p)
+		}
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -113,11 +134,18 @@ func (x *contents) delete(name string) {
 	}
 }
 
+func (x *contents) trieOf(p *Policy) *node {
+	if p.proof != nil {
+		return &x.proved
+	}
+	return &x.root
+}
+
 func (x *contents) link(p *Policy) {
 	x.count[p.tier]++
 	for _, variant := range p.variants() {
 		for _, pat := range variant.patterns {
-			x.root.add(pat, variant)
+			x.trieOf(p).add(pat, variant)
 		}
 	}
 	for _, privilege := range p.privileges {
@@ -137,7 +165,7 @@ func (x *contents) unlink(p *Policy) {
 	for _, variant := range p.variants() {
 		for _, pat := range variant.patterns {
 			suffix, wildcard := pat.split()
-			x.root.remove(suffix, wildcard, variant)
+			x.trieOf(p).remove(suffix, wildcard, variant)
 		}
 	}
 	for _, privilege := range p.privileges {

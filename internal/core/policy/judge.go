@@ -57,7 +57,7 @@ func (v View) judgeUses(namespace Namespace, uses []hosts.Use, scope hosts.Scope
 
 	v.index.mu.RLock()
 	defer v.index.mu.RUnlock()
-	s := subject{View: v, namespace: namespace, scope: scope, memo: memo{changes: v.index.changes}}
+	s := subject{View: v, namespace: namespace, scope: scope, lends: !privileged, memo: memo{changes: v.index.changes}}
 	var verdict Verdict
 	for i, use := range uses {
 		if i > 0 && (i%usesPerLock == 0 || use.Kind == hosts.Wildcard) {

@@ -15,6 +15,9 @@ type Rival struct {
 // Rivals returns one for each pattern of p that has any, where both give the same path. A
 // pattern with a placeholder has none, since it gives each owner its own names.
 func (x *Index) Rivals(p *Policy) []Rival {
+	if p.proof != nil {
+		return nil
+	}
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	var rivals []Rival

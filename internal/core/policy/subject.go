@@ -19,6 +19,8 @@ type subject struct {
 	View
 	namespace Namespace
 	scope     hosts.Scope
+	// lends is set if the namespace is asked about for a grantee.
+	lends bool
 	// usedLabels is set once an answer has depended on the namespace's labels.
 	usedLabels bool
 	memo       memo

@@ -45,6 +45,9 @@ func Validate(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList
 	errs = append(errs, validateSet(spec.Privileges, maxListItems, path.Child("privileges"), func(privilege v1alpha1.Privilege, at *field.Path) field.ErrorList {
 		return OneOf(at, privilege, privileges...)
 	})...)
+	if spec.Proof != nil && (spec.Proof.Cluster == "" || utf8.RuneCountInString(spec.Proof.Cluster) > validation.DNS1123SubdomainMaxLength) {
+		errs = append(errs, field.Invalid(path.Child("proof", "cluster"), spec.Proof.Cluster, "must have 1 to 253 characters"))
+	}
 	if spec.Sharing != "" {
 		errs = append(errs, OneOf(path.Child("sharing"), spec.Sharing, v1alpha1.SharingShared, v1alpha1.SharingFirstCome)...)
 	}

@@ -33,15 +33,20 @@ func (x *Index) Preview(p *Policy, inspect func(View)) {
 	for _, variant := range d.policy.variants() {
 		variant.tier, variant.drafted = enforced, true
 	}
-	d.index.link(&d.policy)
+	if x.Counts(p) {
+		d.index.link(&d.policy)
+	}
 	inspect(View{index: x, draft: d})
 }
 
-func (v View) root() cursor {
-	if v.draft == nil {
-		return cursor{stored: position{node: &v.index.root}}
+// search is that of a cursor, over the patterns of policies and then over those of proofs. So the broadest
+// policy outranks the narrowest proof.
+func (v View) search(name string, subtree func(cursor, string), found func(match) bool) bool {
+	policies, proofs := cursor{stored: position{node: &v.index.root}}, cursor{stored: position{node: &v.index.proved}}
+	if v.draft != nil {
+		policies.drafted.node, proofs.drafted.node = &v.draft.index.root, &v.draft.index.proved
 	}
-	return cursor{position{node: &v.index.root}, position{node: &v.draft.index.root}}
+	return policies.search(name, "", subtree, found) || v.index.cluster != "" && proofs.search(name, "", subtree, found)
 }
 
 // giving returns the policies whose roster pick finds in an index.
@@ -122,7 +127,7 @@ func (v View) firstOf(m match, list func(*group) []*Policy) *Policy {
 // governing returns the most specific pattern for name, if there is one. See
 // cursor.search for subtree.
 func (v View) governing(name string, subtree func(cursor, string)) (best match, governed bool) {
-	governed = v.root().search(name, "", subtree, func(m match) bool {
+	governed = v.search(name, subtree, func(m match) bool {
 		best = m
 		return v.first(m) != nil
 	})

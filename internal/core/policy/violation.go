@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
 
@@ -36,6 +37,7 @@ const (
 	ReasonEntranceForbidden       Reason = "EntranceForbidden"
 	ReasonTooManyGrants           Reason = "TooManyGrants"
 	ReasonTooManyEvictions        Reason = "TooManyEvictions"
+	ReasonTooManyProofs           Reason = "TooManyProofs"
 	ReasonNamespaceTooLarge       Reason = "NamespaceTooLarge"
 	ReasonServiceNotOwned         Reason = "ServiceNotOwned"
 	ReasonWildcardCoversClaim     Reason = "WildcardCoversClaim"
@@ -49,7 +51,8 @@ func Reasons() []Reason {
 		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
 		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
 		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
-		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonTooManyEvictions, ReasonNamespaceTooLarge, ReasonServiceNotOwned, ReasonWildcardCoversClaim, ReasonNameCollides, ReasonObjectUnreadable,
+		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonTooManyEvictions, ReasonTooManyProofs, ReasonNamespaceTooLarge, ReasonServiceNotOwned,
+		ReasonWildcardCoversClaim, ReasonNameCollides, ReasonObjectUnreadable,
 	}
 }
 
@@ -62,7 +65,7 @@ func LaterRules() []hosts.Rule {
 // IsLimit reports whether the reason is the size of an object or of a namespace, which
 // no policy or grant can lift.
 func (r Reason) IsLimit() bool {
-	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants || r == ReasonTooManyEvictions || r == ReasonNamespaceTooLarge
+	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants || r == ReasonTooManyEvictions || r == ReasonTooManyProofs || r == ReasonNamespaceTooLarge
 }
 
 // Violation is a use that a namespace may not make.
@@ -85,7 +88,9 @@ type Violation struct {
 	Remedy string
 	// Contact is that of the policy in the way, as it was written. Anyone may see it.
 	Contact string
-	byPool  bool
+	// Proof, if set, is the record by which the namespace could come to own the host.
+	Proof  *v1alpha1.ProofRecord
+	byPool bool
 }
 
 // IsBy reports whether the violation comes of one of some LaterRules, and could be adopted.
@@ -137,6 +142,9 @@ func (v Violation) Message() string {
 		message.WriteString("; a namespace that runs a shared Gateway needs the Edge privilege instead")
 	case at.Escape != "":
 		message.WriteString("; " + at.Escape)
+	}
+	if v.Proof != nil {
+		message.WriteString("; if the domain is yours, publish the DNS record " + DescribeRecord(v.Proof) + " and create a DomainProof")
 	}
 	if v.Contact != "" {
 		message.WriteString("; the contact is " + strconv.Quote(v.Contact))
@@ -213,6 +221,8 @@ func (v Violation) explain() (problem, remedy string) {
 		return fmt.Sprintf("is past the limit of %d DomainGrants in one namespace", v.Limit), "delete some, or lend several hosts in one"
 	case ReasonTooManyEvictions:
 		return fmt.Sprintf("is past the limit of %d DomainEvictions in one namespace", v.Limit), "delete some, or list several hosts in one"
+	case ReasonTooManyProofs:
+		return fmt.Sprintf("is past the limit of %d DomainProofs in one namespace", v.Limit), "delete some, or prove a domain above several"
 	case ReasonNamespaceTooLarge:
 		return "the hosts, paths and snippets of this namespace's objects are past what a server keeps for one namespace", "delete some, or " + ask + "to raise namespaceBudget"
 	case ReasonServiceNotOwned:

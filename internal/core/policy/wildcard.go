@@ -29,10 +29,15 @@ type subtree struct {
 func (s *subject) judgeWildcard(use hosts.Use) finding {
 	key := wildcardUse{strings.TrimPrefix(use.Value, "*."), use.InTLS(), use.Role == hosts.RoleMention, needsEntrance(use),
 		use.Role == hosts.RoleMention && use.InAnnotation()}
-	if m, governed := s.governing(key.parent, func(cursor, string) {}); governed && s.isNarrow(m) && s.owns(m) {
+	m, governed := s.governing(key.parent, func(cursor, string) {})
+	if governed && s.isNarrow(m) && s.owns(m) {
 		if found := s.judgeScope(m, use); found.reason != "" {
 			return found
 		}
+	}
+	// Whoever a domain is delegated to can prove it. So that is only for its owner, unless no proof could count.
+	if use.Place().Delegates && s.index.cluster != "" && (!governed || s.lends && s.first(m).proof != nil) {
+		return finding{reason: ReasonWildcardUnlisted}
 	}
 	return remember(&s.memo.wildcards, key, func() finding { return s.judgeNewWildcard(key) })
 }

@@ -169,12 +169,17 @@ type findings struct {
 	borrowing
 }
 
-func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) findings {
-	if kind == kinds.Eviction() {
-		return e.judgeEviction(view, namespace, footprint)
+func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint) (f findings) {
+	switch kind {
+	case kinds.Eviction():
+		f = e.judgeEviction(view, namespace, footprint)
+	case kinds.Proof():
+		f = e.judgeProof(namespace.Name, footprint)
+	default:
+		f = e.examineUses(view, namespace, kind, footprint)
+		e.guardOverreach(view, namespace, kind, footprint, &f)
 	}
-	f := e.examineUses(view, namespace, kind, footprint)
-	e.guardOverreach(view, namespace, kind, footprint, &f)
+	view.OfferProofs(namespace.Name, f.violations)
 	return f
 }
 

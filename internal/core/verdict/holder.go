@@ -63,7 +63,7 @@ func (r *FirstCome) Holder(name string, claim *Claim) Holder {
 		if r.writer != "" && r.handsOver(claim.Namespace, name, r.writer) {
 			return Holder{Basis: ByHandOver, Namespace: r.writer}
 		}
-		holder := Holder{Basis: ByClaim, Namespace: claim.Namespace, Unverified: claim.Unverified && r.Config.Claims.Verifier != nil}
+		holder := Holder{Basis: ByClaim, Namespace: claim.Namespace, Unverified: claim.Unverified && r.Verifies(name)}
 		// Once the claim is gone, a name that an object holds is still not free.
 		if claim.FreesIn > 0 && r.firstUser(name) == nil {
 			holder.FreesIn = claim.FreesIn
@@ -86,6 +86,11 @@ func (r *FirstCome) Holder(name string, claim *Claim) Holder {
 		}
 	}
 	return Holder{}
+}
+
+// Verifies reports whether a verifier has a say on a first-come name. The names of a pool are the operator's own.
+func (r *FirstCome) Verifies(name string) bool {
+	return r.Config.Claims.Verifier != nil && !r.view.Governs(name)
 }
 
 // Dropped reports whether a claim has ended because its namespace has got the Edge privilege.

@@ -33,6 +33,8 @@ type Plan struct {
 
 	rules    FirstCome
 	tooLarge []policy.Violation
+	// outranked has, by name, the holder whom the verifier has put behind this namespace.
+	outranked map[string]string
 }
 
 // Name is one first-come name of a write.
@@ -133,7 +135,34 @@ func (p *Plan) Allot(claimOf func(name string) *Claim) (toTake []Takeable, viola
 }
 
 // Holder is FirstCome.Holder, as this write sees it.
-func (p *Plan) Holder(name string, claim *Claim) Holder { return p.rules.Holder(name, claim) }
+func (p *Plan) Holder(name string, claim *Claim) Holder {
+	if holder := p.rules.Holder(name, claim); !p.Outranks(name, holder.Namespace) {
+		return holder
+	}
+	return Holder{}
+}
+
+// AsksVerifier reports whether the outcome rests on what a verifier says.
+func (p *Plan) AsksVerifier(claimOf func(name string) *Claim) bool {
+	return slices.ContainsFunc(p.Names, func(name *Name) bool {
+		holder := p.Holder(name.Host, claimOf(name.Host))
+		return p.rules.Verifies(name.Host) && (holder.Excludes(p.Namespace) || name.Held && (holder.Unverified || name.Added && !holder.Verified()))
+	})
+}
+
+// Outrank notes that the verifier gives a name to this namespace, and not to its holder.
+func (p *Plan) Outrank(name, holder string) {
+	if p.outranked == nil {
+		p.outranked = map[string]string{}
+	}
+	p.outranked[name] = holder
+}
+
+// Outranks reports whether Outrank was called.
+func (p *Plan) Outranks(name, holder string) bool {
+	outranked, noted := p.outranked[name]
+	return noted && outranked == holder
+}
 
 // HeldBy returns a violation for each use of the name.
 func (n *Name) HeldBy(holder Holder) []policy.Violation {

@@ -115,6 +115,7 @@ func (v *Verdict) Fail(cause error) {
 func (v *Verdict) Claimed(violations []policy.Violation, err error) {
 	v.Unknown = err
 	if !v.Exempt {
+		v.view.OfferProofs(v.Plan.Namespace, violations)
 		v.Violations = append(v.Violations[:v.byPolicy], withContacts(v.view, violations)...)
 		v.Rehearsed = added(violations, v.Rehearsed)
 	}

@@ -31,6 +31,8 @@ type taking struct {
 	plan      *verdict.Plan
 	sightings map[string]sighting
 	vacancies vacancies
+	// answers are those of the verifier for the request's own namespace, by name.
+	answers map[string]answer
 
 	toTake     []verdict.Takeable
 	violations []policy.Violation
@@ -51,7 +53,7 @@ type sighting struct {
 // names that it adds are now claimed for its namespace. An error means that there is
 // no verdict.
 func (k *Keeper) Acquire(ctx context.Context, plan *verdict.Plan, options Options) ([]policy.Violation, error) {
-	t := &taking{Keeper: k, Options: options, plan: plan, sightings: make(map[string]sighting, len(plan.Names)), vacancies: vacancies{keeper: k}}
+	t := &taking{Keeper: k, Options: options, plan: plan, sightings: make(map[string]sighting, len(plan.Names)), vacancies: vacancies{keeper: k}, answers: map[string]answer{}}
 	if err := t.need(ctx, k.cache.readable); err != nil {
 		return nil, err
 	}
@@ -105,7 +107,7 @@ func (t *taking) look(ctx context.Context) error {
 		if name.Added {
 			added++
 		}
-		if unsynced || name.Added && (t.DryRun || t.verifier != nil) {
+		if unsynced || name.Added && (t.DryRun || t.rules.Verifies(name.Host)) {
 			toRead = append(toRead, name.Host)
 		} else {
 			t.sightings[name.Host] = sighting{claim: t.cache.get(name.Host)}
@@ -146,8 +148,13 @@ func (t *taking) claimOf(name string) *verdict.Claim {
 // checkHolders lets no refusal rest on a cache alone. One violation that the store confirms
 // is enough to refuse, so the rest are not read.
 func (t *taking) checkHolders(ctx context.Context) error {
-	if err := t.allot(ctx); err != nil || !t.refused() {
+	if err := t.allot(ctx); err != nil {
 		return err
+	} else if err := t.contest(ctx); err != nil {
+		t.violations = nil
+		return err
+	} else if !t.refused() {
+		return nil
 	}
 	for _, violation := range t.violations {
 		if stands, err := t.confirm(ctx, violation); err != nil {
@@ -215,36 +222,6 @@ func (t *taking) reserve(ctx context.Context) error {
 			t.violations = append(t.violations, t.plan.PastQuota(name.Name))
 		}
 		return past
-	})
-	return nil
-}
-
-// verify asks about the names that have no verified claim, and drops those that fail.
-func (t *taking) verify(ctx context.Context) error {
-	if t.verifier == nil {
-		return nil
-	}
-	var questions []question
-	for _, name := range t.toTake {
-		if !name.Holder.Verified() {
-			questions = append(questions, question{Namespace: t.plan.Namespace, Host: name.Host, User: t.User})
-		}
-	}
-	answers, err := t.verifier.askAll(ctx, questions, true)
-	if err != nil {
-		return err
-	}
-	t.toTake = slices.DeleteFunc(t.toTake, func(name verdict.Takeable) bool {
-		a := answers[name.Host]
-		if name.Holder.Verified() || a.allowed {
-			return false
-		}
-		violation := name.NotVerified()
-		if a.reason != "" {
-			violation.Detail = "the verifier says " + hosts.Quote(a.reason)
-		}
-		t.violations = append(t.violations, violation)
-		return true
 	})
 	return nil
 }

@@ -20,7 +20,8 @@
 //     version of the claim was seen, show that its namespace is not in the name's pool, or
 //     has given the name up: by a grant that hands it over, or by having only what Edge allows.
 //
-// A restored claim counts as an edit. So does a hand-over for a write of the granter's own that is under way.
+// A restored claim counts as an edit. So does a hand-over for a write of the granter's own that is under way,
+// and a verifier that says yes to another namespace and no longer to the holder.
 //
 // A namespace that a DomainGrant lends the name to is admitted on its granter's claim, and takes
 // none. Rule 2 covers it too: the claim outlasts the grant by the hold, and no cache does.

@@ -153,19 +153,21 @@ func (r repair) namespace() string {
 	return r.claim.Namespace
 }
 
-// verified asks the verifier about some repairs. With no verifier, every name passes.
+// verified asks the verifier about some repairs. A name that it has no say on passes.
 func (k *Keeper) verified(ctx context.Context, repairs []repair) func(name string) bool {
-	if k.verifier == nil {
-		return func(string) bool { return true }
-	}
 	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
 	defer cancel()
-	questions := make([]question, len(repairs))
-	for i, r := range repairs {
-		questions[i] = question{Namespace: r.namespace(), Host: r.name}
+	var questions []question
+	for _, r := range repairs {
+		if k.rules.Verifies(r.name) {
+			questions = append(questions, question{Namespace: r.namespace(), Host: r.name})
+		}
 	}
 	answers, _ := k.verifier.askAll(ctx, questions, false) // A failure is logged, and is no yes.
-	return func(name string) bool { return answers[name].allowed }
+	return func(name string) bool {
+		a, asked := answers[name]
+		return a.allowed || !asked
+	}
 }
 
 // sweepResult lets a sweep go on past one bad claim, and report many in one line.

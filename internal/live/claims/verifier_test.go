@@ -44,8 +44,11 @@ func TestVerifier(t *testing.T) {
 		asked.Add(1)
 		var q map[string]string
 		body, _ := io.ReadAll(r.Body)
-		if json.Unmarshal(body, &q) != nil || r.Method+r.URL.Path != "POST/verify" || q["namespace"] != "a" || q["user"] != "ci" && !strings.Contains(q["host"], ".stored.") {
+		if json.Unmarshal(body, &q) != nil || r.Method+r.URL.Path != "POST/verify" || (q["user"] == "ci") != (q["namespace"] == "a") && !strings.Contains(q["host"], ".stored.") {
 			t.Errorf("%s %s got %s", r.Method, r.URL, body)
+		}
+		if q["namespace"] != "a" { // The second label is the answer for the holder.
+			_, q["host"], _ = strings.Cut(q["host"], ".")
 		}
 		switch label, _, _ := strings.Cut(q["host"], "."); label {
 		case "slow":
@@ -76,7 +79,8 @@ func TestVerifier(t *testing.T) {
 		start := func(t *testing.T, at *httptest.Server, ca, timeout string) *server {
 			address := &url.URL{Scheme: "https", Host: at.Listener.Addr().String()}
 			target := map[string]string{"url": `"` + address.String() + `/verify"`, "service": "{namespace: dns, name: registry, path: /verify}"}[by]
-			s := newWorld(t, fmt.Sprintf("claims: {verifier: {%s: %s, caBundle: %s, timeout: %s}}", by, target, ca, timeout)).newServer()
+			s := newWorld(t, fmt.Sprintf(`{claims: {verifier: {%s: %s, caBundle: %s, timeout: %s}},
+				policies: [{metadata: {name: pool}, spec: {hosts: ["*.pool.test"], namespaceSelector: {}, sharing: FirstCome}}]}`, by, target, ca, timeout)).newServer()
 			wrapped := false
 			verifier, err := NewVerifier(s.world.config.Claims.Verifier, fixedResolver{address}, func(r webhook.AuthenticationInfoResolver) webhook.AuthenticationInfoResolver {
 				wrapped = true
@@ -138,6 +142,38 @@ func TestVerifier(t *testing.T) {
 			s.world.store(Claim{Host: "yes.test", Namespace: "a", Unverified: true})
 			if got, err := take(t, s, "yes.test"); got != "[]" || err != nil || s.world.holders() != "yes.test=a" {
 				t.Errorf("got %s, %v, %q", got, err, s.world.holders())
+			}
+		})
+		for name, tc := range map[string]struct {
+			claim Claim
+			want  string
+		}{
+			"a yes outranks a holder that no longer gets one": {Claim{Host: "yes.no.test"}, "yes.no.test=a"},
+			"and one that never did":                          {Claim{Host: "yes.error.test", Unverified: true}, "yes.error.test=a"},
+			"but not one that still does":                     {Claim{Host: "yes.yes.test"}, "yes.yes.test=b"},
+			"nor one on which there is no answer":             {Claim{Host: "yes.error.test"}, "yes.error.test=b"},
+			"a no outranks nobody":                            {Claim{Host: "no.no.test"}, "no.no.test=b"},
+		} {
+			t.Run(by+"/"+name, func(t *testing.T) {
+				s := start(t, registry, ca, "30s")
+				tc.claim.Namespace = "b"
+				s.world.store(tc.claim)
+				s.world.put(s.world.ingress("b", "old", tc.claim.Host))
+				s.catchUp()
+				if got, err := take(t, s, tc.claim.Host); (got == "[]" && err == nil) != strings.HasSuffix(tc.want, "=a") || s.world.holders() != tc.want {
+					t.Errorf("got %s, %v, %q", got, err, s.world.holders())
+				}
+			})
+		}
+		t.Run(by+"/a pool's name is not sent", func(t *testing.T) {
+			s := start(t, registry, ca, "30s")
+			s.world.put(s.world.ingress("a", "old", "error.pool.test"))
+			asked.Store(0)
+			if got, err := take(t, s, "no.pool.test"); got != "[]" || err != nil {
+				t.Errorf("got %s, %v", got, err)
+			}
+			if s.expectAfter(t, 0, "error.pool.test=a no.pool.test=a"); asked.Load() > 0 {
+				t.Errorf("it was asked %d times", asked.Load())
 			}
 		})
 		for name, s := range map[string]*server{

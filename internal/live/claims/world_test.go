@@ -236,7 +236,7 @@ func (w *world) newServer() *server {
 	s := &server{world: w, queued: sets.New[string]()}
 	claims := newCache(w.config, s.Exists)
 	claims.clock = w.clock
-	rules := verdict.New(w.config, policy.NewIndex(policy.UnlistedFirstCome, nil), verdict.State{Namespaces: verdict.NewSnapshot(), Claims: claims, Objects: inventory.New()}).FirstCome()
+	rules := verdict.New(w.config, w.config.NewIndex(), verdict.State{Namespaces: verdict.NewSnapshot(), Claims: claims, Objects: inventory.New()}).FirstCome()
 	rules.Standing = s.Standing
 	s.Keeper = &Keeper{rules: rules, ruleSource: s, cache: claims, store: w, queue: listQueue{names: s.queued}}
 	s.failFeeds(feed.ErrNotSynced, nil)

@@ -18,13 +18,13 @@ const maxAttempts = 4
 // request reads it again and decides afresh.
 func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 	namespace, holder := t.plan.Namespace, name.Holder
-	// The step before this one asked the verifier about each name that had no verified claim.
-	verifierWasAsked := !holder.Verified()
 	for range maxAttempts {
 		before := t.sightings[name.Host]
 		operation := "create"
 		if before.claim != nil && before.claim.Namespace == namespace {
 			operation = "renew"
+		} else if before.claim != nil && t.plan.Outranks(name.Host, before.claim.Namespace) {
+			operation = "replace"
 		} else if before.claim != nil && !holder.Excludes(namespace) {
 			// The caches say that the claim no longer keeps the name. Rule 3 wants proof.
 			operation = "replace"
@@ -38,7 +38,7 @@ func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 			t.violations = append(t.violations, name.HeldBy(holder)...)
 			return nil
 		}
-		if t.verifier != nil && !holder.Verified() && !verifierWasAsked {
+		if !holder.Verified() && !t.answers[name.Host].allowed && t.rules.Verifies(name.Host) {
 			break // The verified claim was released just now. The client's retry will ask the verifier.
 		}
 

@@ -1,6 +1,6 @@
-// Package controller tells people where they stand. It writes the status of policies and
-// grants, the tenants' reports, the history of claims, and the gauges. Every process has one, and
-// the one that holds a lease does the writing. No verdict depends on it. The Adopter is apart from it,
+// Package controller tells people where they stand. It writes the statuses, the tenants' reports, the
+// history of owners, and the gauges. It also evicts, and records who has proved a domain. Every process has
+// one, and the one that holds a lease does the writing. No verdict waits for it. The Adopter is apart from it,
 // with a lease of its own.
 //
 // Any change can bear on any status, so the controller works all of them out again from the
@@ -58,7 +58,7 @@ type Controller struct {
 	// kinds are the judged ones, by their resource.
 	kinds map[string]*kinds.Kind
 
-	exemptionEvents, reportEvents, evictionEvents *recorder
+	exemptionEvents, reportEvents, evictionEvents, proofEvents *recorder
 	// auditing keeps an older audit from ending after a newer one.
 	auditing sync.Mutex
 	// audited is the revision that the gauges of violations are from.
@@ -71,6 +71,7 @@ func New(client kubernetes.Interface, dynamicClient dynamic.Interface, caches Ca
 		caches: caches, client: client, dynamic: dynamicClient, began: time.Now(),
 		reader: kinds.NewReader(caches.Config.Annotations.Hosts, caches.Config.Annotations.RawConfig), kinds: map[string]*kinds.Kind{},
 		exemptionEvents: newRecorder(client, "DomainExemption"), reportEvents: newRecorder(client, "DomainReport"), evictionEvents: newRecorder(client, "DomainEviction"),
+		proofEvents: newRecorder(client, "DomainProof"),
 	}
 	c.history = &history{caches: &c.caches, events: newRecorder(client, "HostClaim")}
 	for _, kind := range caches.Config.JudgedKinds() {
@@ -89,7 +90,7 @@ func (c *Controller) ExemptionUsed(exemption *policy.Exemption, message string) 
 func (c *Controller) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	for _, events := range []*recorder{c.history.events, c.exemptionEvents, c.reportEvents, c.evictionEvents} {
+	for _, events := range []*recorder{c.history.events, c.exemptionEvents, c.reportEvents, c.evictionEvents, c.proofEvents} {
 		running.Go(func() { events.run(ctx) })
 	}
 	running.Go(func() { c.reportState(ctx) })
@@ -163,6 +164,7 @@ func (c *Controller) pass(ctx context.Context, l *ledgers, e *evictor) (time.Dur
 	found := c.survey()
 	l.policies.want(found.policyStatuses(policies))
 	l.grants.want(found.grantStatuses(grants))
+	l.proofs.want(l.prover.statuses(found, l.proofs.subjects()))
 	took := time.Since(began)
 	if err := e.review(ctx, found, evictions); err == nil {
 		l.evictions.want(found.evictionStatuses(evictions))

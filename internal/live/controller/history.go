@@ -46,16 +46,17 @@ type history struct {
 // ownership is who owns a name.
 type ownership struct {
 	// owners are joined by commas. claimant has the name's claim, whether or not that counts.
-	owners, claimant string
-	byPolicy         bool
+	owners, claimant  string
+	byPolicy, byProof bool
 }
 
 // change has no from if a name is taken, and no to if it is released.
 type change struct {
 	host, from, to string
 	// claim is nil unless a write of that made the change.
-	claim *claims.Claim
-	at    time.Time
+	claim   *claims.Claim
+	at      time.Time
+	byProof bool
 }
 
 // holder returns the namespace of a claim, or "" if that counts for nothing.
@@ -73,7 +74,7 @@ func (h *history) note(moved claims.Change) {
 	if !h.caches.Policies.Index.Enforced().IsFirstCome(claim.Host) {
 		return
 	}
-	c := change{claim.Host, h.holder(moved.Old), h.holder(moved.New), claim, time.Now()}
+	c := change{host: claim.Host, from: h.holder(moved.Old), to: h.holder(moved.New), claim: claim, at: time.Now()}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if was, known := h.known[c.host]; known && c.from == "" && (was.Value().byPolicy || moved.Old != nil) {
@@ -96,7 +97,7 @@ func (h *history) observe(owners *verdict.Owners) {
 			o.claimant, o.owners = claim.Namespace, h.holder(claim)
 		}
 		if given, byPolicy := owners.Given(name); byPolicy {
-			o.owners, o.byPolicy = joinOwners(given), true
+			o.owners, o.byPolicy, o.byProof = joinOwners(given), true, h.caches.Policies.Index.Enforced().IsProved(name)
 		}
 		return o
 	}
@@ -114,7 +115,7 @@ func (h *history) observe(owners *verdict.Owners) {
 	var changes []change
 	compare := func(name string, was, is ownership) {
 		if was.owners != is.owners && (was.byPolicy || is.byPolicy || was.claimant == is.claimant) {
-			changes = append(changes, change{host: name, from: was.owners, to: is.owners, at: time.Now()})
+			changes = append(changes, change{host: name, from: was.owners, to: is.owners, at: time.Now(), byProof: is.byProof || was.byProof && !is.byPolicy})
 		}
 	}
 	for name, was := range h.known {
@@ -214,10 +215,13 @@ func (h *history) tell(c change) {
 		reason, message = "Released", fmt.Sprintf("%s was released from the namespace %s", c.host, c.from)
 	}
 	by, uid := "policy", types.UID("")
+	if c.byProof {
+		by = "proof"
+	}
 	if c.claim != nil {
 		by, uid = "claim", c.claim.UID()
 	} else {
-		message += ", by a policy"
+		message += ", by a " + by
 	}
 	klog.InfoS("IngressDomain claim changed", "change", reason, "host", c.host, "from", c.from, "to", c.to, "by", by, "at", c.at.UTC().Format(time.RFC3339Nano))
 	h.events.record(h.events.own(h.caches.Config.Home(), c.host, uid), corev1.EventTypeNormal, reason, message)

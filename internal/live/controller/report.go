@@ -184,7 +184,7 @@ func (r *reporter) addAdopted(namespace policy.Namespace, report *v1alpha1.Domai
 
 func reportPattern(pattern, namespace string, spec *v1alpha1.DomainPolicySpec) v1alpha1.ReportedPattern {
 	reported := v1alpha1.ReportedPattern{
-		Pattern: strings.ReplaceAll(pattern, "{namespace}", namespace), Through: (*v1alpha1.ReportedEntrances)(spec.Through),
+		Pattern: strings.ReplaceAll(pattern, "{namespace}", namespace), Through: (*v1alpha1.ReportedEntrances)(spec.Through), Proved: spec.Proof != nil,
 		Sharing: cmp.Or(spec.Sharing, v1alpha1.SharingShared), Wildcards: cmp.Or(spec.Wildcards, v1alpha1.WildcardsExclusive),
 	}
 	if strings.HasPrefix(pattern, "*-") {

@@ -34,6 +34,8 @@ type ledgers struct {
 	grants    *ledger[grantSpec, status]
 	evictions *ledger[evictionSpec, evictionStatus]
 	reports   *ledger[struct{}, v1alpha1.DomainReportStatus]
+	proofs    *ledger[proofSpec, proofStatus]
+	prover    *prover
 	surprises atomic.Uint64
 }
 
@@ -69,6 +71,13 @@ func (c *Controller) newLedgers() *ledgers {
 			return sumOfEviction(&stored), evictionSpec{c.reader.Digest(kinds.Eviction(), object), object.GetDeletionTimestamp() != nil}
 		}),
 	}, &l.surprises)
+	l.prover = c.newProver(&l.surprises)
+	l.proofs = newLedger(resource[proofSpec, proofStatus]{
+		client: client.Resource(v1alpha1.DomainProofs), name: v1alpha1.DomainProofs.Resource, perSecond: 50, sumOf: sumOfProof, write: writeProof,
+		follow: func(ctx context.Context, sink feed.Sink[*subject[proofSpec]]) {
+			watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainProofs}, "", digestProof)(ctx, l.prover.beside(sink))
+		},
+	}, &l.surprises)
 	l.reports = newLedger(resource[struct{}, v1alpha1.DomainReportStatus]{
 		client: client.Resource(v1alpha1.DomainReports), name: v1alpha1.DomainReports.Resource, owned: true,
 		perSecond: 50, sumOf: sumOfReport, write: c.writeReport,
@@ -84,8 +93,11 @@ func (l *ledgers) run(ctx context.Context) {
 	running.Go(func() { l.policies.run(ctx) })
 	running.Go(func() { l.grants.run(ctx) })
 	running.Go(func() { l.evictions.run(ctx) })
+	running.Go(func() { l.proofs.run(ctx) })
+	running.Go(func() { l.prover.run(ctx) })
 	running.Go(func() { l.reports.run(ctx) })
 	running.Wait()
+	countProofs(nil)
 }
 
 // part decodes one field of an object, as far as it fits. A status that does not is rewritten.

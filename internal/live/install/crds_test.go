@@ -19,12 +19,13 @@ import (
 func TestAChangedSchemaHasANewRevision(t *testing.T) {
 	want := map[string]string{
 		"hostclaims.ingressdomain.dev":       "revision 3: 3ea4fc66786916fe",
-		"domainpolicies.ingressdomain.dev":   "revision 4: d70a19e696a6c11f",
+		"domainpolicies.ingressdomain.dev":   "revision 4: 88d889d8f2dcc33d",
 		"domaingrants.ingressdomain.dev":     "revision 3: 95a30e9ea390266d",
 		"domainexemptions.ingressdomain.dev": "revision 1: 358cdb01c159bc32",
-		"domainreports.ingressdomain.dev":    "revision 2: f1ede202c8d291a6",
+		"domainreports.ingressdomain.dev":    "revision 2: f104183ed11b7114",
 		"domainevictions.ingressdomain.dev":  "revision 1: c1c3072f4d6fd308",
 		"domainadoptions.ingressdomain.dev":  "revision 1: be24b866b9a1f19c",
+		"domainproofs.ingressdomain.dev":     "revision 1: a1b059429a8e5fa4",
 	}
 	for _, crd := range v1alpha1.CRDs() {
 		spec, err := json.Marshal(crd.Object["spec"])

@@ -42,6 +42,9 @@ var (
 	Intruders = gauge("intruders", "Stored objects that use another namespace's names in violation.")
 	Evictions = gauge("evictions", "Intruders that DomainEvictions have told, once for each host, by state. Only the leader has any.", "state")
 
+	Proofs  = gauge("proofs", "DomainProofs, by the reason of their Ready condition. Only the leader has any.", "reason")
+	Lookups = counter("proof_lookups_total", "Lookups of a domain's records, by whether there was an answer.", "result")
+
 	Leading          = gauge("controller_leading", "1 in the one process that writes status and reports.")
 	ControllerWrites = counter("controller_writes_total", "Attempts of the controller to bring a status or a report up to date.", "resource", "result")
 	EventsDropped    = counter("events_dropped_total", "Events that were past the rate limit.", "kind")
@@ -56,15 +59,16 @@ var (
 // plugin switched off shows none of them.
 var Register = sync.OnceFunc(func() {
 	legacyregistry.MustRegister(Decisions, Synced, Policies, Malformed, Violating, KindDecisions, KindSynced, KindViolating, Enforcing, StoredPolicies, AdoptedUses, Adopting,
-		Claims, ClaimWrites, ClaimConflicts, Sweeps, Verifications, Exemptions, ExemptionsSynced, Intruders, Evictions, Leading, ControllerWrites, EventsDropped, Duration)
+		Claims, ClaimWrites, ClaimConflicts, Sweeps, Verifications, Exemptions, ExemptionsSynced, Intruders, Evictions, Proofs, Lookups, Leading, ControllerWrites, EventsDropped, Duration)
 
 	// A counter that appeared with its first increase would hide that from rate.
 	ClaimConflicts.WithLabelValues()
 	startAtZero(ClaimWrites, []string{"create", "renew", "replace", "backfill", "note", "release"}, "success", "stale", "error")
-	startAtZero(ControllerWrites, []string{"domainpolicies", "domaingrants", "domainevictions", "domainreports"}, "success", "error")
+	startAtZero(ControllerWrites, []string{"domainpolicies", "domaingrants", "domainevictions", "domainproofs", "domainreports"}, "success", "error")
 	startAtZero(Sweeps, []string{"success", "error", "skipped"})
 	startAtZero(Verifications, []string{"allowed", "refused", "error"})
-	startAtZero(EventsDropped, []string{"HostClaim", "DomainExemption", "DomainReport", "DomainEviction"})
+	startAtZero(EventsDropped, []string{"HostClaim", "DomainExemption", "DomainReport", "DomainEviction", "DomainProof"})
+	startAtZero(Lookups, []string{"success", "error"})
 })
 
 // startAtZero takes the values of a counter's first label, and those of its second if it has one.

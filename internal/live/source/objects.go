@@ -58,7 +58,7 @@ func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicC
 	o := &Objects{Inventory: inventory.New(), config: cfg}
 	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
 	for _, kind := range cfg.JudgedKinds() {
-		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny && kind != kinds.Eviction()} // That holds no name.
+		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny && kind != kinds.Eviction() && kind != kinds.Proof()} // Those hold no name.
 		switch to := (destination{kind, reader, o, next.enforced, client.Discovery().RESTClient()}); {
 		case kind.Typed():
 			next.resource = newTyped(to, client)

@@ -54,7 +54,7 @@ func VersionOf(object metav1.Object) Version { return Version{object.GetUID(), o
 // NewPolicies returns a cache that has not started. statusSum gives StoredPolicy.StatusSum.
 func NewPolicies(client dynamic.Interface, cfg *config.Configuration, statusSum func(*unstructured.Unstructured) uint64) *Policies {
 	s := &Policies{
-		Index:  policy.NewIndex(cfg.UnlistedHosts, cfg.Policies),
+		Index:  cfg.NewIndex(),
 		config: cfg,
 		client: client.Resource(v1alpha1.DomainPolicies),
 		served: install.Served(client, v1alpha1.DomainPolicies),
@@ -79,7 +79,7 @@ func NewPolicies(client dynamic.Interface, cfg *config.Configuration, statusSum 
 func (s *Policies) Live(ctx context.Context) (*policy.Index, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	index := policy.NewIndex(s.config.UnlistedHosts, s.config.Policies)
+	index := s.config.NewIndex()
 	err := feed.Each(ctx, s.client, func(object *unstructured.Unstructured) { index.Set(ReadPolicy(object).Policy) })
 	if err == nil {
 		err = s.served(ctx)

@@ -15,6 +15,8 @@ import (
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
+	"github.com/ingressdomain/admission/internal/core/kinds"
+	"github.com/ingressdomain/admission/internal/core/policy"
 )
 
 var errNoObject = errors.New("found no Ingress, or other object that can name a host, in the input")
@@ -100,6 +102,9 @@ func (s streams) noteDoubts(state *snapshot.Snapshot, files *manifest.Set, resul
 	}
 	unknown := sets.New[string]()
 	for _, result := range results {
+		if result.Kind == kinds.Proof() && len(result.Violations) == 0 {
+			s.noteProof(state, result)
+		}
 		if result.LacksLabels {
 			unknown.Insert(result.Namespace)
 		}
@@ -109,6 +114,19 @@ func (s streams) noteDoubts(state *snapshot.Snapshot, files *manifest.Set, resul
 	}
 	if unknown.Len() > 0 {
 		s.notef("note: a policy selects by label, but found no Namespace for %s, so no labels are assumed", text.Some(sets.List(unknown)))
+	}
+}
+
+// noteProof says that a DomainProof has counted for nothing, unless the cluster has verified it.
+func (s streams) noteProof(state *snapshot.Snapshot, result snapshot.Result) {
+	domain := result.Object.Uses[0].Value
+	switch recorded := state.Policies[policy.Ref{Name: policy.ProvedPrefix + domain}]; {
+	case recorded != nil && slices.Contains(recorded.Spec.Namespaces, result.Namespace):
+	case state.Config.Proofs == nil:
+		s.notef("note: %s cannot be verified here, and counts for nothing unless the configuration has proofs.cluster", result.Key)
+	default:
+		s.notef("note: %s cannot be verified here, so it has counted for nothing; the cluster will look for %s",
+			result.Key, policy.DescribeRecord(policy.RecordOf(state.Config.Proofs.Cluster, result.Namespace, domain)))
 	}
 }
 

@@ -98,7 +98,7 @@ func TestCheck(t *testing.T) {
 			run(tc.stdin, append([]string{"check", "-"}, tc.args...)...).expect(t, tc.code, tc.says)
 		})
 	}
-	run("", "check", "--other-kinds=Deny", fixture.Root("examples")).expect(t, 0, "7 Ingresses, 1 DomainGrant, 1 Gateway, 3 HTTPRoutes checked")
+	run("", "check", "--other-kinds=Deny", fixture.Root("examples")).expect(t, 0, "7 Ingresses, 1 DomainGrant, 1 DomainProof, 1 Gateway, 3 HTTPRoutes checked")
 }
 
 func route(metadata, spec string) string {
@@ -236,7 +236,7 @@ func TestSuggestNarrows(t *testing.T) {
 func TestEveryKindIsDocumented(t *testing.T) {
 	page, err := os.ReadFile(fixture.Root("docs", "kinds.md"))
 	fixture.Must(t, err)
-	for _, other := range []string{"gateway-api.md", "sharing.md", "evictions.md"} {
+	for _, other := range []string{"gateway-api.md", "sharing.md", "evictions.md", "hosting.md"} {
 		text, err := os.ReadFile(fixture.Root("docs", other))
 		fixture.Must(t, err)
 		page = append(page, text...)

@@ -26,6 +26,8 @@ type policyJSON struct {
 	Paths             []v1alpha1.PathPrefix       `json:"paths,omitempty"`
 	Through           *v1alpha1.Entrances         `json:"through,omitempty"`
 	Contact           string                      `json:"contact,omitempty"`
+	// Proved is set if DomainProofs give it.
+	Proved bool `json:"proved,omitempty"`
 }
 
 func describePolicy(ref policy.Ref, p *v1alpha1.DomainPolicy) policyJSON {
@@ -35,7 +37,7 @@ func describePolicy(ref policy.Ref, p *v1alpha1.DomainPolicy) policyJSON {
 		Sharing:     cmp.Or(p.Spec.Sharing, v1alpha1.SharingShared),
 		Wildcards:   cmp.Or(p.Spec.Wildcards, v1alpha1.WildcardsExclusive),
 		Enforcement: cmp.Or(p.Spec.Enforcement, v1alpha1.EnforcementDeny),
-		Paths:       p.Spec.Paths, Through: p.Spec.Through, Contact: p.Spec.Contact,
+		Paths:       p.Spec.Paths, Through: p.Spec.Through, Contact: p.Spec.Contact, Proved: p.Spec.Proof != nil,
 	}
 }
 
@@ -53,7 +55,9 @@ func describeOwners(listed []string, selector *v1alpha1.NamespaceSelector) strin
 // String leaves out what has its default value. A tenant is not told a policy's name.
 func (p policyJSON) String() string {
 	subject := "owned by "
-	if p.Name != "" {
+	if p.Proved {
+		subject = "proved by "
+	} else if p.Name != "" {
 		subject = policy.Ref{Name: p.Name, Configured: p.Configured}.String() + " for "
 	}
 	text := subject + describeOwners(p.Namespaces, p.NamespaceSelector) + p.limits()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +40,8 @@ type explanation struct {
 	Permits []permitJSON `json:"permits,omitempty"`
 
 	holder verdict.Holder
+	// unjudged is set if a verdict was asked for, and there is none.
+	unjudged bool
 }
 
 // newExplanation makes the lists empty, so that JSON has [] for them and not null.
@@ -108,6 +111,12 @@ func newExplain(s streams) *cobra.Command {
 		if q.namespace != "" {
 			result := state.JudgeHost(q.namespace, host, scope)
 			e.Verdict, e.Chain = new(toJSON("", result)), chainOf(state, host, &q, scope, result)
+			if result.AsksVerifier {
+				if e.Verdict, err = t.askServer(cmd.Context(), host, scope); err != nil {
+					return err
+				}
+				e.unjudged = e.Verdict == nil
+			}
 		}
 		if output.value == "json" {
 			err = writeJSON(s, e)
@@ -121,6 +130,21 @@ func newExplain(s streams) *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// askServer is for a verdict that rests on the verifier, which only the server can reach. It returns nil if the
+// user may make no dry run.
+func (t *target) askServer(ctx context.Context, host string, scope hosts.Scope) (*resultJSON, error) {
+	cluster, err := t.cluster()
+	if err != nil {
+		return nil, err
+	}
+	own := &tenant{streams: t.streams, cluster: cluster, namespace: t.namespace}
+	trial, err := own.try(ctx, host, scope)
+	if trial == nil {
+		return nil, err
+	}
+	return own.verdictOf(trial, host), nil
 }
 
 func parseHost(arg string) (string, error) {
@@ -140,7 +164,9 @@ func explain(state *snapshot.Snapshot, host string) *explanation {
 		for _, ref := range match.Policies {
 			found.Policies = append(found.Policies, describePolicy(ref, state.Policies[ref]))
 		}
-		if i > 0 {
+		if match.Proved && !matches[0].Proved {
+			found.LosesBecause = "a policy outranks a proof"
+		} else if i > 0 {
 			found.LosesBecause = whyItLoses(match.Pattern, e.Patterns[0].Pattern)
 		}
 		e.Patterns = append(e.Patterns, found)

@@ -17,7 +17,7 @@ func (s streams) printExplanation(e *explanation) error {
 		governing := e.Patterns[0]
 		table.add("Pattern:", governing.Pattern)
 		for _, p := range governing.Policies {
-			table.add("Policy:", p.String())
+			table.add(map[bool]string{false: "Policy:", true: "Proof:"}[p.Proved], p.String())
 		}
 		if !strings.HasPrefix(e.Host, "*.") {
 			table.add("Owners:", someOrNone(e.Owners))
@@ -46,6 +46,8 @@ func (s streams) printExplanation(e *explanation) error {
 
 	if e.Verdict != nil {
 		table.addVerdict(e.Verdict, e.Chain.links())
+	} else if e.unjudged {
+		table.add("Verdict:", "unknown, since it rests on the verifier")
 	}
 	return table.Flush()
 }

@@ -134,7 +134,7 @@ func (t *tenant) permits() (permits []permitJSON) {
 }
 
 func (t *tenant) describePattern(p v1alpha1.ReportedPattern) policyJSON {
-	described := policyJSON{Namespaces: []string{t.namespace}, Sharing: p.Sharing, Wildcards: p.Wildcards, Enforcement: v1alpha1.EnforcementDeny, Through: (*v1alpha1.Entrances)(p.Through)}
+	described := policyJSON{Namespaces: []string{t.namespace}, Sharing: p.Sharing, Wildcards: p.Wildcards, Enforcement: v1alpha1.EnforcementDeny, Through: (*v1alpha1.Entrances)(p.Through), Proved: p.Proved}
 	for _, path := range p.Paths {
 		described.Paths = append(described.Paths, v1alpha1.PathPrefix(path))
 	}
@@ -180,12 +180,10 @@ func (t *tenant) privileges() (privileges []privilegeJSON) {
 // not show the names that others have within the namespace's patterns.
 func (t *tenant) explain(ctx context.Context, format, host string, scope hosts.Scope) error {
 	e := t.knownOf(host)
-	trial, err := t.cluster.Try(ctx, t.namespace, host, scope)
-	if errors.Is(err, snapshot.ErrMayNotTry) {
-		t.notef("note: there is no verdict, as %v", err)
-	} else if err != nil {
+	trial, err := t.try(ctx, host, scope)
+	if err != nil {
 		return err
-	} else {
+	} else if trial != nil {
 		e.Verdict = t.verdictOf(trial, host)
 	}
 
@@ -201,6 +199,16 @@ func (t *tenant) explain(ctx context.Context, format, host string, scope hosts.S
 		t.notef("note: the cluster only warns of this violation for now")
 	}
 	return errViolations
+}
+
+// try returns nil if the user may make no dry run.
+func (t *tenant) try(ctx context.Context, host string, scope hosts.Scope) (*snapshot.Trial, error) {
+	trial, err := t.cluster.Try(ctx, t.namespace, host, scope)
+	if errors.Is(err, snapshot.ErrMayNotTry) {
+		t.notef("note: there is no verdict, as %v", err)
+		return nil, nil
+	}
+	return trial, err
 }
 
 func (t *tenant) knownOf(host string) *explanation {

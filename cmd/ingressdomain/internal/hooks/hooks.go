@@ -137,7 +137,7 @@ func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds
 		})
 	}
 	pair("ingresses", certain, kinds.Ingress())
-	pair("domaingrants", certain, kinds.Grant(), kinds.Eviction())
+	pair("domaingrants", certain, kinds.Grant(), kinds.Eviction(), kinds.Proof())
 	if len(enforced) > 0 {
 		pair("other-kinds", certain+andSameBody(enforced)+" || "+renewal, enforced...)
 	}

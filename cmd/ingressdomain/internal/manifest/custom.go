@@ -68,7 +68,7 @@ func (s *Set) parseOther(kind *kinds.Kind, version schema.GroupVersionKind, raw 
 		}
 	}
 	// With "paths" misspelt, a grant would lend the whole host.
-	if own := map[*kinds.Kind]runtime.Object{kinds.Grant(): &v1alpha1.DomainGrant{}, kinds.Eviction(): &v1alpha1.DomainEviction{}}[kind]; own != nil {
+	if own := map[*kinds.Kind]runtime.Object{kinds.Grant(): &v1alpha1.DomainGrant{}, kinds.Eviction(): &v1alpha1.DomainEviction{}, kinds.Proof(): &v1alpha1.DomainProof{}}[kind]; own != nil {
 		unknown, _ := kjson.UnmarshalStrict(raw, own, kjson.DisallowUnknownFields)
 		for _, err := range unknown {
 			invalid = append(invalid, at.ofField(err).fault(err))

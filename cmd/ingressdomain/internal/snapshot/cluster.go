@@ -143,7 +143,7 @@ func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set
 		}
 		if kind == kinds.Grant() && apierrors.IsForbidden(err) {
 			s.Notes = append(s.Notes, fmt.Sprintf("grants are left out, so what they allow shows as a violation: %v", err))
-		} else if kind == kinds.Eviction() && apierrors.IsForbidden(err) {
+		} else if kind.IsOwn() && apierrors.IsForbidden(err) {
 			continue // No other verdict rests on them.
 		} else if err != nil && s.Config.EnforcementOf(kind) == config.KindDeny {
 			return err

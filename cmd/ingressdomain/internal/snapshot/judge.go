@@ -33,6 +33,8 @@ type Result struct {
 	Rehearsed []policy.Violation
 	// LacksLabels is set if the verdict rests on the labels of an unknown namespace.
 	LacksLabels bool
+	// AsksVerifier is set if a server would, and so might judge otherwise.
+	AsksVerifier bool
 	// Permitted are the uses that permits allow, and Adopted those of them that pass by an adopted one.
 	Permitted []policy.Permitted
 	Adopted   []hosts.Use
@@ -103,11 +105,13 @@ func (s *Snapshot) write(req *verdict.Request, object *kinds.Object) Result {
 		exempt = s.Evaluator.Evaluate(part)
 		return exempt
 	})
+	result := s.result(Key{req.Kind, types.NamespacedName{Namespace: req.Namespace, Name: req.Name}}, &v)
+	result.AsksVerifier = v.Plan != nil && v.Plan.AsksVerifier(s.Claim)
 	if object != nil && !v.Refused() {
 		s.Store(object, &v)
 		s.Store(object, &exempt)
 	}
-	return s.result(Key{req.Kind, types.NamespacedName{Namespace: req.Namespace, Name: req.Name}}, &v)
+	return result
 }
 
 // Admit judges objects as if they were applied one after another, so that each

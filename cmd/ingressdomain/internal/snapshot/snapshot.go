@@ -64,7 +64,7 @@ func New(cfg *config.Configuration) *Snapshot {
 	s := &Snapshot{
 		Snapshot: verdict.NewSnapshot(),
 		Config:   cfg,
-		Index:    policy.NewIndex(cfg.UnlistedHosts, cfg.Policies),
+		Index:    cfg.NewIndex(),
 		Policies: map[policy.Ref]*v1alpha1.DomainPolicy{},
 		Since:    map[string]*metav1.Time{},
 		reader:   kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
@@ -107,6 +107,10 @@ func (s *Snapshot) Apply(files *manifest.Set) {
 }
 
 func (s *Snapshot) addPolicy(p *v1alpha1.DomainPolicy, compiled *policy.Policy) {
+	if !s.Index.Counts(compiled) {
+		s.DeletePolicy(p.Name)
+		return
+	}
 	s.Policies[policy.Ref{Name: p.Name}] = p
 	s.compiled[p.Name] = compiled
 	s.Index.Set(compiled)

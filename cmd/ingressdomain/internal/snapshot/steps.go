@@ -34,7 +34,7 @@ type Steps struct {
 // state must have them as its stored ones.
 func (s *Snapshot) NewSteps(state verdict.State, objects []*kinds.Object, keep func(policy.Ref) bool) *Steps {
 	cfg := s.StrictConfig()
-	steps := &Steps{Expected: sets.New[Finding](), index: policy.NewIndex(cfg.UnlistedHosts, cfg.Policies), objects: objects}
+	steps := &Steps{Expected: sets.New[Finding](), index: cfg.NewIndex(), objects: objects}
 	for name, compiled := range s.compiled {
 		if keep(policy.Ref{Name: name}) {
 			steps.index.Set(compiled)

@@ -75,6 +75,25 @@ func readEviction(s *survey, spec *v1alpha1.DomainEvictionSpec) {
 	}
 }
 
+// A DomainProof only mentions its domain. What it proves comes to a verdict as a policy.
+var (
+	domainProof = custom("DomainProof", RoleMention, &hosts.Place{Noun: "DomainProof"}, readProof,
+		v1alpha1.GroupName, v1alpha1.DomainProofs.Resource, v1alpha1.DomainProofs.Version)
+
+	proofDomain = &hosts.Place{Path: "spec.domain", Noun: "DomainProof"}
+)
+
+// Proof returns the kind DomainProof.
+func Proof() *Kind { return domainProof }
+
+func readProof(s *survey, spec *v1alpha1.DomainProofSpec) {
+	if domain, err := policy.ProvableDomain(spec.Domain); err == nil {
+		s.add(proofDomain, useOf(hosts.RoleMention, domain))
+	} else if !s.flawed {
+		s.unreadable(proofDomain.Path, spec.Domain, err.Error())
+	}
+}
+
 func (s *survey) isInvalid(errs field.ErrorList) bool {
 	for _, err := range errs {
 		s.unreadable(err.Field, "", strings.TrimPrefix(err.Type.String()+": "+err.Detail, ": "))

@@ -1,0 +1,163 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/live/metrics"
+	"github.com/ingressdomain/admission/internal/live/source"
+)
+
+// The reasons of a proof's Ready condition. docs/hosting.md explains them.
+const (
+	reasonProved        = "Proved"
+	reasonRecordMissing = "RecordMissing"
+	reasonLookupFailed  = "LookupFailed"
+	reasonPending       = "Pending"
+	reasonNoRecord      = "NoRecord"
+	reasonOtherOwner    = "OtherOwner"
+	reasonWildcard      = "WildcardRecord"
+	reasonGoverned      = "GovernedByPolicy"
+	reasonNotConfigured = "NotConfigured"
+	reasonInvalid       = "Invalid"
+)
+
+var proofReasons = []string{
+	reasonProved, reasonRecordMissing, reasonLookupFailed, reasonPending, reasonNoRecord, reasonOtherOwner, reasonWildcard, reasonGoverned, reasonNotConfigured, reasonInvalid,
+}
+
+// proofStatus is for one object, and not for a later one of its name. Its conditions have no times.
+type proofStatus struct {
+	v1alpha1.DomainProofStatus
+	uid types.UID
+}
+
+func digestProof(object *unstructured.Unstructured) (sum, proofSpec) {
+	stored := proofStatus{DomainProofStatus: part[v1alpha1.DomainProofStatus](object, "status")}
+	spec := proofSpec{ready: stored.ObservedGeneration == object.GetGeneration() && meta.IsStatusConditionTrue(stored.Conditions, v1alpha1.ConditionReady)}
+	var err error
+	if spec.domain, err = policy.ProvableDomain(part[v1alpha1.DomainProofSpec](object, "spec").Domain); err != nil {
+		spec.problem = err.Error()
+	}
+	return sumOfProof(&stored), spec
+}
+
+func sumOfProof(s *proofStatus) sum {
+	ours, conditions := s.DomainProofStatus, ownConditions(s.Conditions)
+	ours.Conditions = conditions[:]
+	return sum{own: maphash.Bytes(seed, encode(&ours))}
+}
+
+func writeProof(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *proofStatus) error {
+	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, func(stored v1alpha1.DomainProofStatus) *v1alpha1.DomainProofStatus {
+		if sumOfProof(&proofStatus{DomainProofStatus: stored}) == sumOfProof(wanted) {
+			return nil
+		}
+		next := wanted.DomainProofStatus
+		next.Conditions = mergeConditions(stored.Conditions, wanted.Conditions)
+		return &next
+	})
+}
+
+// statuses leaves out a proof that is not looked up yet, unless its status says more than the policies do.
+func (p *prover) statuses(f *findings, proofs map[key]*subject[proofSpec]) iter.Seq2[key, *proofStatus] {
+	return func(yield func(key, *proofStatus) bool) {
+		counts := map[string]int{}
+		for name, proof := range proofs {
+			s := &proofStatus{uid: proof.version.UID}
+			s.ObservedGeneration, s.Domain = proof.version.Generation, proof.spec.domain
+			ready, looked := p.readiness(proof, s)
+			s.Conditions = f.readiness(proof.version, ready)
+			if ready.Reason != reasonGoverned && ready.Reason != reasonNotConfigured && ready.Reason != reasonInvalid {
+				meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionStalled)
+			}
+			if counts[ready.Reason]++; (looked || proof.spec.ready != (ready.Status == metav1.ConditionTrue)) && !yield(name, s) {
+				return
+			}
+		}
+		countProofs(counts)
+	}
+}
+
+func countProofs(byReason map[string]int) {
+	for _, reason := range proofReasons {
+		metrics.Proofs.WithLabelValues(reason).Set(float64(byReason[reason]))
+	}
+}
+
+// readiness also fills in the rest of a status. It reports whether that is all that a lookup could make it.
+func (p *prover) readiness(proof *subject[proofSpec], s *proofStatus) (ready metav1.Condition, final bool) {
+	ready.Status = metav1.ConditionFalse
+	switch {
+	case proof.spec.problem != "":
+		ready.Reason, ready.Message = reasonInvalid, "The domain cannot be proved: "+proof.spec.problem+"."
+		return ready, true
+	case p.config == nil:
+		ready.Reason, ready.Message = reasonNotConfigured, "This cluster takes no proofs, since its configuration has no proofs.cluster."
+		return ready, true
+	}
+	view, recorded := p.caches.Policies.Index.Enforced(), p.recorded(s.Domain)
+	s.Record = policy.RecordOf(p.config.Cluster, proof.Namespace, s.Domain)
+	if !view.IsProvable(s.Domain) && !view.IsProvable("*."+s.Domain) {
+		ready.Reason, ready.Message = reasonGoverned, "A DomainPolicy governs the domain and every name below it, and outranks any proof."
+		return ready, true
+	}
+	found, looked := p.lastSighting(proof)
+	owns, named := slices.Contains(recorded.Owners, proof.Namespace), slices.Contains(found.named, proof.Namespace)
+	ready.Reason, ready.Message = found.describe(s.Record, named)
+	if !looked || named && !owns {
+		ready.Reason, ready.Message = reasonPending, fmt.Sprintf("%s is being looked up and recorded.", s.Record.Name)
+	}
+	if owns {
+		ready.Status = metav1.ConditionTrue
+		if !recorded.MissingSince.IsZero() {
+			s.Ends = &metav1.Time{Time: p.endOf(recorded)}
+		}
+		switch {
+		case !looked && s.Ends == nil:
+			ready.Reason, ready.Message = sighting{}.describe(s.Record, true)
+		case ready.Reason != reasonProved && ready.Reason != reasonLookupFailed:
+			ready.Reason = reasonRecordMissing
+		}
+	}
+	return ready, looked && (owns || !named || p.isBlocked(s.Domain))
+}
+
+// isBlocked reports whether the owners of a domain have failed to be recorded.
+func (p *prover) isBlocked(domain string) bool { return p.records.NumRequeues(key{Name: domain}) > 0 }
+
+func (p *prover) lastSighting(proof *subject[proofSpec]) (found sighting, looked bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if by := p.askerOf(key{Namespace: proof.Namespace, Name: proof.spec.domain}); by != nil && by.answered {
+		return p.domains[proof.spec.domain].last, true
+	}
+	return sighting{}, false
+}
+
+func (s sighting) describe(wanted *v1alpha1.ProofRecord, named bool) (reason, message string) {
+	publish := " Publish " + policy.DescribeRecord(wanted) + "."
+	switch {
+	case named:
+		return reasonProved, fmt.Sprintf("%s has the TXT record %q.", wanted.Name, wanted.Value)
+	case s.failure != "":
+		return reasonLookupFailed, fmt.Sprintf("The lookup of %s failed, which ends no proof: %s.", wanted.Name, s.failure)
+	case s.wildcard:
+		return reasonWildcard, fmt.Sprintf("%s has only what any name there has, as under a wildcard.", wanted.Name) + publish
+	case s.shown != "":
+		return reasonOtherOwner, fmt.Sprintf("%s names another owner: %s.", wanted.Name, s.shown) + publish
+	default:
+		return reasonNoRecord, fmt.Sprintf("%s has no TXT record that names an owner.", wanted.Name) + publish
+	}
+}
