@@ -35,6 +35,10 @@ var (
 	guardPolicy []byte
 	//go:embed guard/binding.yaml
 	guardBinding []byte
+	//go:embed guard/selectors-policy.yaml
+	selectorsPolicy []byte
+	//go:embed guard/selectors-binding.yaml
+	selectorsBinding []byte
 )
 
 // CRDs returns the CustomResourceDefinitions of this package, in the order in which to
@@ -46,8 +50,11 @@ func CRDs() []*unstructured.Unstructured {
 // TenantRoles returns the ClusterRoles that add these kinds to the roles view, edit and admin.
 func TenantRoles() []*unstructured.Unstructured { return decode(viewRole, adminRole) }
 
-// Guard returns the admission policy that keeps the CRDs from being deleted or downgraded, and its binding.
-func Guard() []*unstructured.Unstructured { return decode(guardPolicy, guardBinding) }
+// Guard returns the admission policies that keep the CRDs from being deleted or downgraded, and that refuse
+// a selector which was emptied by accident. Each has its binding.
+func Guard() []*unstructured.Unstructured {
+	return decode(guardPolicy, guardBinding, selectorsPolicy, selectorsBinding)
+}
 
 func decode(manifests ...[]byte) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured

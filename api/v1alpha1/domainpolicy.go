@@ -135,10 +135,9 @@ type DomainPolicySpec struct {
 	// "10m", if that is shorter than the configuration says. It is at least "1m".
 	//
 	// +optional
-	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^([0-9]{1,6}(h|m|s))+$') && duration(self) >= duration('1m')`,message="must be at least a minute, in hours, minutes and seconds, such as 10m or 48h"
-	Hold *metav1.Duration `json:"hold,omitempty"`
+	// +kubebuilder:validation:XValidation:rule=`self.matches(r'^([0-9]{1,6}(h|m|s))+$') && duration(self) >= duration('1m')`,message="must be at least a minute, in hours, minutes and seconds, such as 10m, or 168h for 7 days"
+	Hold string `json:"hold,omitempty"`
 
 	// defaultHost is filled into the owners' Ingress rules that have no host,
 	// and is then judged like any host. "{name}" stands for the name of the

@@ -5,7 +5,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // These types have the JSON form of metav1.LabelSelector. That type
 // generates a schema with no bounds and no checks, which would store a
 // malformed selector. The rules spell out a label key, because Kubernetes 1.31 lacks
-// the CEL library of formats.
+// the CEL library of formats. Both fields are nullable so that a null reaches the
+// admission policy that refuses it, and is not dropped before.
 
 // NamespaceSelector is a label selector over namespaces. All its terms must
 // match.
@@ -13,6 +14,7 @@ type NamespaceSelector struct {
 	// matchLabels are labels that the namespace must have, with these values.
 	//
 	// +optional
+	// +nullable
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule=`self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-.\w]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)`,message="keys must be valid label keys"
 	MatchLabels map[string]LabelValue `json:"matchLabels,omitempty"`
@@ -20,6 +22,7 @@ type NamespaceSelector struct {
 	// matchExpressions are requirements that the namespace's labels must meet.
 	//
 	// +optional
+	// +nullable
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	MatchExpressions []LabelRequirement `json:"matchExpressions,omitempty"`

@@ -490,11 +490,6 @@ func (in *DomainPolicySpec) DeepCopyInto(out *DomainPolicySpec) {
 		*out = new(ProvedBy)
 		(*in).DeepCopyInto(*out)
 	}
-	if in.Hold != nil {
-		in, out := &in.Hold, &out.Hold
-		*out = new(v1.Duration)
-		**out = **in
-	}
 	if in.Paths != nil {
 		in, out := &in.Paths, &out.Paths
 		*out = make([]PathPrefix, len(*in))

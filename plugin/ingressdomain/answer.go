@@ -39,11 +39,18 @@ func (d *dispatcher) answer(ctx context.Context, a admission.Attributes, kind *j
 		return d.answerTrial(ctx, a, v)
 	case v.Refused():
 		shown := d.redact(ctx, a, v.Violations, true)
-		return forbidden(a, list(shown)+permitHint(shown), causes(shown))
+		return forbidden(a, list(shown)+ownedHint(v.Owned)+permitHint(shown), causes(shown))
 	case !v.Exempt:
 		d.warnOf(ctx, a, kind, v)
 	}
 	return nil
+}
+
+func ownedHint(owned []string) string {
+	if len(owned) == 0 {
+		return ""
+	}
+	return "; this namespace's names include " + strings.Join(owned, ", ")
 }
 
 // permitHint is for a refusal that permits could end.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/admission"
 
+	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/core/verdict"
 )
 
@@ -22,13 +23,16 @@ func isTrial(a admission.Attributes) bool {
 
 // answerTrial turns the dry run down whatever the verdict, because only a refusal can carry data.
 func (d *dispatcher) answerTrial(ctx context.Context, a admission.Attributes, v *verdict.Verdict) error {
+	findings := func(violations []policy.Violation) []verdict.Finding {
+		return verdict.FindingsOf(d.redact(ctx, a, violations[:min(len(violations), maxCauses)], v.Takes))
+	}
 	violations, unknown := v.Told()
-	trial := verdict.Trial{Refused: v.Refused(), Violations: causes(d.redact(ctx, a, violations, v.Takes))}
+	trial := verdict.Trial{Refused: v.Refused(), Tolerated: !v.Takes, Violations: findings(violations), Owned: v.Owned}
 	if !trial.Refused { // A trial tells no more than the write would.
-		trial.Rehearsed = causes(d.redact(ctx, a, v.Rehearsed, v.Takes))
+		trial.Rehearsed = findings(v.Rehearsed)
 	}
 	if v.Excused != nil {
-		trial.Exemption = v.Excused.By[0].Name
+		trial.Exemption, trial.Expires.Time = v.Excused.By[0].Name, v.Excused.By[0].Expires
 	}
 	if unknown != nil && !v.Exempt {
 		trial.Unknown = unknown.Error()

@@ -36,9 +36,9 @@ func TestATagMayBeANumber(t *testing.T) {
 
 func TestTheChartRefusesWhatIsWrong(t *testing.T) {
 	for values, want := range map[string]string{
-		"replica: 3":                            "replica",
-		"configuration: {enforcment: Deny}":     "enforcment",
-		"configuration: {claims: {hold: soon}}": "hold",
+		"replica: 3":                          "replica",
+		"configuration: {enforcment: Deny}":   "enforcment",
+		"configuration: {claims: {hold: 7d}}": "such as 168h",
 		"configuration: {policies: [{metadata: {}, spec: {host: [a]}}]}":                               "host",
 		"configuration: {claims: {hold: 59s}}":                                                         "hold must be at least 60s",
 		"certificate: {rotateEvery: 1s}":                                                               "rotateEvery must be at least 10s",

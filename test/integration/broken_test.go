@@ -70,14 +70,17 @@ func TestOutageOfAKindStopsOnlyNewNames(t *testing.T) {
 	expectWaitFor := func(resource string) {
 		fixture.Eventually(t, func() error {
 			answer := try(strict, ingress("other", "free.test"))
-			return errors.Join(answer.Is("503"), equal(strings.Contains(fmt.Sprint(answer.Err), resource+" are not synced"), true))
+			if !strings.Contains(fmt.Sprint(answer.Err), resource+" are not synced") {
+				return errors.Join(errors.New("it does not wait for "+resource), answer.Err)
+			}
+			return answer.Is("503")
 		})
 	}
+	expectWaitFor("routes.route.openshift.io")
+	fixture.Must(t, request.Delete(t.Context(), strict.Client, broken[0]))
 	expectWaitFor("httpproxies.projectcontour.io")
 	_, err := strict.Dynamic.Resource(fixture.CRDs).Patch(t.Context(), broken[1].GetName(), types.MergePatchType,
 		[]byte(`{"spec": {"conversion": {"strategy": "None", "webhook": null}}}`), metav1.PatchOptions{})
 	fixture.Must(t, err)
-	expectWaitFor("routes.route.openshift.io")
-	fixture.Must(t, request.Delete(t.Context(), strict.Client, broken[0]))
 	fixture.Eventually(t, func() error { return try(strict, ingress("other", "free.test")).Is(admitted) })
 }

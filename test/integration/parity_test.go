@@ -46,6 +46,8 @@ func compareWithTool(t *testing.T, s *cluster.Server) {
 		fixture.RawPolicy("parity-pool", `hosts: ["*.pool.parity.test"], namespaces: [parity-a, parity-b], sharing: FirstCome, wildcards: TLSOnly`),
 		fixture.RawPolicy("parity-edge", "namespaces: [parity-edge], privileges: [Edge, CatchAll]"),
 		fixture.RawPolicy("parity-path", "hosts: [h2.a.parity.test], namespaces: [parity-a, parity-b], paths: [/b], through: {gateways: [edge/shared]}"),
+		fixture.RawPolicy("parity-pay", "hosts: [paths.parity.test], namespaces: [parity-a], paths: [/pay]"),
+		fixture.RawPolicy("parity-payroll", "hosts: [paths.parity.test], namespaces: [parity-b], paths: [/payroll]"),
 		fixture.RawPolicy("parity-soon", "hosts: [h1.a.parity.test, h1.parity.test], namespaces: [parity-b], enforcement: Warn"),
 	}
 	s.Apply(t, policies...)
@@ -92,6 +94,8 @@ func compareWithTool(t *testing.T, s *cluster.Server) {
 	}
 	play(updates, runTool(t, updates, "check", "-", "--cluster", kubeconfig))
 
+	compareTenantsAnswers(t, s, g)
+
 	audited := 0
 	for _, result := range runTool(t, nil, "audit", kubeconfig) {
 		at := slices.IndexFunc(stored, func(o *unstructured.Unstructured) bool {
@@ -113,6 +117,33 @@ func compareWithTool(t *testing.T, s *cluster.Server) {
 	}
 	if t.Logf("%d creates, %d updates and %d audited objects met %v", len(creates), len(updates), audited, seen); len(seen) < 6 || audited < 40 {
 		t.Error("that proves too little")
+	}
+}
+
+// compareTenantsAnswers holds explain equal to the server, and what a tenant gets from dry runs equal to what
+// an administrator gets from reading the cluster.
+func compareTenantsAnswers(t *testing.T, s *cluster.Server, g generator) {
+	kubeconfig := "--kubeconfig=" + s.Kubeconfig(t)
+	for i := range 12 {
+		namespace, host, path := pick(g, parityTenants[:2]...), g.host(), pick(g, "/", "/b", "/b/")
+		if i < 3 {
+			namespace, host, path = "parity-a", "paths.parity.test", []string{"/pay", "/pay/", "/payroll/"}[i]
+		}
+		asked := fixture.Unstructured(fixture.Ingress(namespace, "asked", fixture.Path(host, path)))
+		code, out, _ := cluster.RunTool(t, nil, "explain", host, "-n", namespace, "--path", path, kubeconfig)
+		if answer := request.Create(t.Context(), s.Client, asked, metav1.DryRunAll); (code == 0) != (answer.Err == nil) {
+			t.Errorf("the server answers %v, and explain:\n%s", answer.Err, out)
+		}
+
+		// Some of these names are stored, and so are updates.
+		object := []*unstructured.Unstructured{g.object(pick(g, "Ingress", "HTTPRoute", "TLSRoute", fixture.Grant), namespace, fmt.Sprint("o", g.IntN(250)))}
+		want, got := runTool(t, object, "check", "-", "--cluster", kubeconfig), runTool(t, object, "check", "-", "--cluster", "--as="+namespace, kubeconfig)
+		if len(want[0].Violations) > 0 {
+			want[0].Warnings = nil
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%v\nan administrator (-) and a tenant (+):\n%s", object[0], diff)
+		}
 	}
 }
 

@@ -1,15 +1,25 @@
 package integration
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
+	"github.com/ingressdomain/admission/test/internal/request"
 )
 
 func TestTheToolReadsACluster(t *testing.T) {
@@ -102,4 +112,71 @@ func TestTheToolReadsOtherKinds(t *testing.T) {
 	})
 	cluster.Tool(t, 0, "audit", "-n", "squatter", "--as=auditor", "--other-kinds=Warn", kubeconfig)
 	cluster.Tool(t, 2, "audit", "--as=auditor", kubeconfig)
+}
+
+func TestAPreviewSeesNamespacesAndExemptionsGo(t *testing.T) {
+	t.Parallel()
+	s := inTree(t).first
+	const bare = "{apiVersion: v1, kind: Namespace, metadata: {name: %s}}"
+	labelled := func(name string) *unstructured.Unstructured {
+		namespace := cluster.Objects(t, fmt.Sprintf(bare, name))[0]
+		namespace.SetLabels(map[string]string{"preview.test/team": "a"})
+		return namespace
+	}
+	byClient, byServer, byHand := labelled("by-client"), labelled("by-server"), labelled("by-hand")
+	last, _ := byClient.MarshalJSON()
+	byClient.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: string(last)})
+	_, err := s.Dynamic.Resource(fixture.ResourceOf(byServer)).Apply(t.Context(), "by-server", byServer, metav1.ApplyOptions{FieldManager: "kubectl"})
+	fixture.Must(t, err)
+	s.Apply(t, byClient, byHand, fixture.RawPolicy("preview", `hosts: ["{namespace}.preview.test"], namespaceSelector: {matchLabels: {preview.test/team: a}}`))
+
+	kubeconfig := "--kubeconfig=" + s.Kubeconfig(t)
+	for name, code := range map[string]int{"by-client": 1, "by-server": 1, "by-hand": 0} {
+		s.Apply(t, fixture.Unstructured(fixture.Ingress(name, "web", fixture.Hosts(name+".preview.test"))))
+		cluster.Tool(t, code, "audit", "-n", name, "-f", s.Cluster.WriteFile(t, "namespace.yaml", fmt.Sprintf(bare, name)), kubeconfig)
+	}
+
+	exemption := fixture.Exemption("preview", time.Hour, "namespaces: [by-hand]")
+	s.Apply(t, exemption, fixture.Unstructured(fixture.Ingress("by-hand", "squat", fixture.Hosts("by-client.preview.test"))))
+	t.Cleanup(func() { _ = request.Delete(context.Background(), s.Client, exemption) })
+	contains(t, cluster.Tool(t, 0, "audit", "-n", "by-hand", "--delete-file", s.Cluster.WriteFile(t, "gone.yaml", fmt.Sprintf(bare, "by-hand")), kubeconfig), "These would end:\n  by-hand/squat")
+	text, _ := exemption.MarshalJSON()
+	if out := cluster.Tool(t, 1, "audit", "-n", "by-hand", "-o=json", "--delete-file", s.Cluster.WriteFile(t, "exemption.json", string(text)), kubeconfig); strings.Contains(out, `"exemptions"`) {
+		t.Errorf("the exemption stays: %s", out)
+	}
+}
+
+func TestAnEmptiedSelectorIsRefused(t *testing.T) {
+	t.Parallel()
+	s := inTree(t).first
+	s.AddTenants(t, "selectors")
+	for _, with := range []func(string) *unstructured.Unstructured{
+		func(spec string) *unstructured.Unstructured { return fixture.RawPolicy("selectors", spec) },
+		func(spec string) *unstructured.Unstructured {
+			return fixture.Object(fixture.Grant, "selectors", "a", "hosts: [selectors.test], "+spec)
+		},
+		func(spec string) *unstructured.Unstructured { return fixture.Exemption("selectors", time.Hour, spec) },
+	} {
+		refused := func(err error) error {
+			if !strings.Contains(fmt.Sprint(err), "with nothing in it") {
+				return errors.Join(fmt.Errorf("the %s is not refused", with("namespaces: [a]").GetKind()), err)
+			}
+			return nil
+		}
+		fixture.Must(t, request.Create(t.Context(), s.Client, with("namespaceSelector: {}"), metav1.DryRunAll).Err)
+		stored := with("namespaceSelector: {matchLabels: {selectors.test/team: a}}")
+		for _, selector := range []string{"{matchLabels: null}", "{matchLabels: {}}", "{matchExpressions: null}", "{matchLabels: {a: b}, matchExpressions: []}"} {
+			fixture.Eventually(t, func() error {
+				return refused(request.Create(t.Context(), s.Client, with("namespaceSelector: "+selector), metav1.DryRunAll).Err)
+			})
+		}
+		s.Apply(t, stored)
+		// The server's own apply, and then what kubectl's sends.
+		if err := s.ApplyOne(t.Context(), with("namespaceSelector: {matchLabels: null}"), metav1.DryRunAll); !apierrors.IsInvalid(err) {
+			t.Errorf("an apply gets %v", err)
+		}
+		patch := fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}, "spec": {"namespaceSelector": {"matchLabels": null}}}`, corev1.LastAppliedConfigAnnotation, `{"spec":{"namespaceSelector":{"matchLabels":null}}}`)
+		_, err := s.Dynamic.Resource(fixture.ResourceOf(stored)).Namespace(stored.GetNamespace()).Patch(t.Context(), stored.GetName(), types.MergePatchType, []byte(patch), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		fixture.Must(t, errors.Join(refused(err), request.Delete(t.Context(), s.Client, stored)))
+	}
 }

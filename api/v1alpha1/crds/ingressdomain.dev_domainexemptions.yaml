@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    ingressdomain.dev/revision: "1"
+    ingressdomain.dev/revision: "2"
   name: domainexemptions.ingressdomain.dev
 spec:
   group: ingressdomain.dev
@@ -148,6 +148,7 @@ spec:
                         rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
                           && size(self.values) > 0)
                     maxItems: 64
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   matchLabels:
@@ -165,6 +166,7 @@ spec:
                     description: matchLabels are labels that the namespace must have,
                       with these values.
                     maxProperties: 64
+                    nullable: true
                     type: object
                     x-kubernetes-validations:
                     - message: keys must be valid label keys

@@ -148,7 +148,7 @@ spec:
                 type: string
                 x-kubernetes-validations:
                 - message: must be at least a minute, in hours, minutes and seconds,
-                    such as 10m or 48h
+                    such as 10m, or 168h for 7 days
                   rule: self.matches(r'^([0-9]{1,6}(h|m|s))+$') && duration(self)
                     >= duration('1m')
               hosts:
@@ -227,6 +227,7 @@ spec:
                         rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
                           && size(self.values) > 0)
                     maxItems: 64
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   matchLabels:
@@ -244,6 +245,7 @@ spec:
                     description: matchLabels are labels that the namespace must have,
                       with these values.
                     maxProperties: 64
+                    nullable: true
                     type: object
                     x-kubernetes-validations:
                     - message: keys must be valid label keys

@@ -5,7 +5,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     controller-gen.kubebuilder.io/version: v0.23.0
-    ingressdomain.dev/revision: "1"
+    ingressdomain.dev/revision: "2"
   name: domainexemptions.ingressdomain.dev
 spec:
   group: ingressdomain.dev
@@ -149,6 +149,7 @@ spec:
                         rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
                           && size(self.values) > 0)
                     maxItems: 64
+                    nullable: true
                     type: array
                     x-kubernetes-list-type: atomic
                   matchLabels:
@@ -166,6 +167,7 @@ spec:
                     description: matchLabels are labels that the namespace must have,
                       with these values.
                     maxProperties: 64
+                    nullable: true
                     type: object
                     x-kubernetes-validations:
                     - message: keys must be valid label keys

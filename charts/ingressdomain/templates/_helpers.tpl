@@ -9,6 +9,9 @@ subjects:
 
 {{- /* It fails for a list of a name, a duration or nothing, and the fewest seconds allowed. */}}
 {{- define "ingressdomain.atLeast" -}}
+{{- if and (index . 1) (not (regexMatch "^([0-9.]+(ms|s|m|h))+$" (index . 1))) }}
+  {{- fail (printf "%s must be in hours, minutes and seconds, such as 168h for 7 days" (index . 0)) }}
+{{- end }}
 {{- $start := toDate "2006" "2000" }}
 {{- if and (index . 1) (lt (sub (mustDateModify (index . 1) $start | unixEpoch) (unixEpoch $start) | int) (index . 2)) }}
   {{- fail (printf "%s must be at least %ds" (index . 0) (index . 2)) }}

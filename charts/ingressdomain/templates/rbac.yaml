@@ -60,7 +60,7 @@ rules:
   # To see that their guard and the tenants' roles are installed.
   - apiGroups: [rbac.authorization.k8s.io, admissionregistration.k8s.io]
     resources: [clusterroles, validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [ingressdomain-view, ingressdomain-admin, ingressdomain-crds]
+    resourceNames: [ingressdomain-view, ingressdomain-admin, ingressdomain-crds, ingressdomain-selectors]
     verbs: [get]
   # To decide whether a refusal may name a policy or a holder.
   - apiGroups: [authorization.k8s.io]

@@ -1,18 +1,17 @@
 package config
 
 import (
-	"bufio"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	goyaml "go.yaml.in/yaml/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
@@ -41,30 +40,52 @@ func (c *Configuration) complete() (*Configuration, error) {
 	return c, nil
 }
 
+// decode reads all of its input or fails. The decoder knows UTF-8 and UTF-16.
 func decode(r io.Reader, into *Configuration) error {
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))))
+	documents := goyaml.NewDecoder(r)
+	documents.SetStrict(true)
 	for seen := false; ; {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
+		var document any
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
-			return err
-		}
-		data, err := yaml.YAMLToJSONStrict(document)
-		switch {
+		case err != nil && seen:
+			return fmt.Errorf("more follows what was read as the whole configuration, so check its indentation: %w", err)
 		case err != nil:
 			return err
-		case string(data) == "null":
+		case document == nil:
 			continue
 		case seen:
 			return errors.New("found a second document; policies belong under the policies field")
 		}
-		seen = true
-		unknown, err := kjson.UnmarshalStrict(data, into)
-		if err := cmp.Or(err, error(utilerrors.NewAggregate(unknown))); err != nil {
+		if err := decodeDocument(document, into); err != nil {
 			return err
 		}
+		seen = true
 	}
+}
+
+func decodeDocument(document any, into *Configuration) error {
+	text, err := goyaml.Marshal(document)
+	if err != nil {
+		return err
+	}
+	data, err := yaml.YAMLToJSONStrict(text)
+	if err != nil {
+		return err
+	}
+	unknown, err := kjson.UnmarshalStrict(data, into)
+	if err := cmp.Or(err, error(utilerrors.NewAggregate(unknown))); err != nil {
+		return err
+	}
+	var written struct{ Policies []policy.WrittenSpec }
+	err = json.Unmarshal(data, &written)
+	for i := 0; err == nil && i < len(written.Policies); i++ {
+		if errs := written.Policies[i].Validate(field.NewPath("policies").Index(i).Child("spec")); len(errs) > 0 {
+			return errs.ToAggregate()
+		}
+	}
+	return err
 }
 
 func (c *Configuration) setDefaults() {

@@ -162,7 +162,7 @@ type Duration struct {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (d *Duration) UnmarshalJSON(data []byte) error {
-	return withPath[Duration](d.Duration.UnmarshalJSON(data), string(data))
+	return withPath[Duration](d.Duration.UnmarshalJSON(data), string(data)+` (write hours, minutes and seconds, such as "90s", or "168h" for 7 days)`)
 }
 
 // PEM is PEM data, written in base64.

@@ -111,9 +111,7 @@ func (p *Policy) compileRights(spec *v1alpha1.DomainPolicySpec) error {
 	p.wildcards = cmp.Or(spec.Wildcards, v1alpha1.WildcardsExclusive)
 	p.defaultHost, p.contact = spec.DefaultHost, spec.Contact
 	p.permits, p.adopted = compilePermits(spec.Permits), spec.Adopted
-	if spec.Hold != nil {
-		p.hold = spec.Hold.Duration
-	}
+	p.hold, _ = time.ParseDuration(spec.Hold) // With none, it is zero.
 	if spec.Through != nil {
 		p.through = compileEntrances(spec.Through)
 	}

@@ -111,6 +111,29 @@ func (v View) Givers(namespace Namespace, host string) (givers []Ref) {
 	return givers
 }
 
+// SomeOwned returns the first few patterns that policies and proofs give to a namespace.
+func (v View) SomeOwned(namespace Namespace) (owned []string) {
+	const few = 3
+	v.index.mu.RLock()
+	defer v.index.mu.RUnlock()
+	s := subject{View: v, namespace: namespace}
+	s.through(v.giving(func(x *Index) *roster { return &x.givers }), func(p *Policy) bool {
+		for _, variant := range p.variants() {
+			for i := 0; i < len(variant.patterns) && len(owned) < few; i++ {
+				text := expand(string(variant.patterns[i]), namespace.Name, "")
+				if variant.flat {
+					text = "*-" + text
+				}
+				if !slices.Contains(owned, text) {
+					owned = append(owned, text)
+				}
+			}
+		}
+		return len(owned) == few
+	})
+	return owned
+}
+
 // searchFor returns the arguments of cursor.search for a name or wildcard.
 func searchFor(host string) (name string, subtree func(cursor, string)) {
 	name, wildcard := pattern(host).split()

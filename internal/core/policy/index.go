@@ -42,6 +42,8 @@ type contents struct {
 	privileged   map[v1alpha1.Privilege]*roster
 	permits      map[permitKey]*roster
 	defaultHosts roster
+	// givers have patterns.
+	givers roster
 }
 
 // NewIndex returns an index that holds the policies of the plugin's configuration.
@@ -158,6 +160,9 @@ func (x *contents) link(p *Policy) {
 	if p.defaultHost != "" {
 		x.defaultHosts.add(p)
 	}
+	if len(p.allPatterns()) > 0 {
+		x.givers.add(p)
+	}
 }
 
 func (x *contents) unlink(p *Policy) {
@@ -178,5 +183,8 @@ func (x *contents) unlink(p *Policy) {
 	}
 	if p.defaultHost != "" {
 		x.defaultHosts.remove(p)
+	}
+	if len(p.allPatterns()) > 0 {
+		x.givers.remove(p)
 	}
 }

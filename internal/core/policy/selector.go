@@ -1,8 +1,12 @@
 package policy
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -44,4 +48,22 @@ func (s *selector) matches(set labels.Set) bool {
 		}
 	}
 	return true
+}
+
+// WrittenSpec has the selector of a policy, grant or exemption as its JSON was written.
+type WrittenSpec struct {
+	Spec struct {
+		NamespaceSelector map[string]json.RawMessage `json:"namespaceSelector"`
+	} `json:"spec"`
+}
+
+// Validate refuses a selector whose last term was probably commented out. It is for input alone,
+// since one that is stored keeps its meaning.
+func (w *WrittenSpec) Validate(spec *field.Path) (errs field.ErrorList) {
+	for _, name := range []string{"matchLabels", "matchExpressions"} {
+		if text := strings.Join(strings.Fields(string(w.Spec.NamespaceSelector[name])), ""); text == "null" || text == "{}" || text == "[]" {
+			errs = append(errs, field.Required(spec.Child("namespaceSelector", name), "it is empty, so every namespace matches it; fill it in or remove it, and to select all write namespaceSelector: {}"))
+		}
+	}
+	return errs
 }

@@ -65,11 +65,15 @@ func Validate(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList
 	return errs
 }
 
+var holdSyntax = regexp.MustCompile(`^([0-9]{1,6}[hms])+$`)
+
 func validateNarrowing(spec *v1alpha1.DomainPolicySpec, path *field.Path) field.ErrorList {
 	errs := validateSet(spec.Paths, maxScopeItems, path.Child("paths"), validatePrefix)
 	isPool := spec.Sharing == v1alpha1.SharingFirstCome || slices.ContainsFunc(spec.Hosts, func(host string) bool { return strings.HasPrefix(host, "*-") })
-	if spec.Hold != nil && (!isPool || spec.Hold.Duration < time.Minute) {
-		errs = append(errs, field.Invalid(path.Child("hold"), spec.Hold.Duration.String(), "must be at least 1m, and needs FirstCome or a flat pattern"))
+	if hold, _ := time.ParseDuration(spec.Hold); spec.Hold != "" && (hold < time.Minute || !holdSyntax.MatchString(spec.Hold)) {
+		errs = append(errs, field.Invalid(path.Child("hold"), spec.Hold, "must be at least a minute, in hours, minutes and seconds, such as 10m, or 168h for 7 days"))
+	} else if spec.Hold != "" && !isPool {
+		errs = append(errs, field.Invalid(path.Child("hold"), spec.Hold, "needs FirstCome or a flat pattern"))
 	}
 	if len(spec.Paths) > 0 && isPool {
 		errs = append(errs, field.Forbidden(path.Child("paths"), "cannot be combined with FirstCome or a flat pattern"))

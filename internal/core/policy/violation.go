@@ -89,7 +89,9 @@ type Violation struct {
 	// Contact is that of the policy in the way, as it was written. Anyone may see it.
 	Contact string
 	// Proof, if set, is the record by which the namespace could come to own the host.
-	Proof  *v1alpha1.ProofRecord
+	Proof *v1alpha1.ProofRecord
+	// Said, if set, is the whole message, as a server gave it.
+	Said   string
 	byPool bool
 }
 
@@ -123,6 +125,9 @@ func (v Violation) String() string {
 
 // Message gives the value, what is wrong with it, and what to do, on one line.
 func (v Violation) Message() string {
+	if v.Said != "" {
+		return v.Said
+	}
 	problem, remedy := v.explain()
 	var message strings.Builder
 	if v.Use.Value != "" {

@@ -111,6 +111,9 @@ func (e *Evaluator) Evaluate(req *Request) Verdict {
 		v.adopting = !slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return !violation.IsBy(newRules) })
 	}
 	e.explainHostless(namespace, req, v.Violations)
+	if !req.stored && slices.ContainsFunc(v.Violations, func(violation policy.Violation) bool { return violation.Use.IsHost() && violation.Permissible() }) {
+		v.Owned = e.index.Enforced().SomeOwned(namespace)
+	}
 
 	if e.index.Len(v1alpha1.EnforcementWarn) > 0 {
 		rehearsal := e.examine(e.index.Rehearsal(), namespace, req.Kind, &req.Footprint)

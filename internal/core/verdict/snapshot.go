@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -27,8 +26,6 @@ type Snapshot struct {
 	claimed              map[string]int   // Claims by namespace.
 	since                map[string]int64
 	objects              *inventory.Inventory
-	// undo is not nil during Try.
-	undo *[]func()
 }
 
 // NewSnapshot returns the state of an empty cluster.
@@ -41,20 +38,24 @@ func (s *Snapshot) State() State {
 	return State{Namespaces: s, Claims: s, Objects: s.objects, Setup: s.Setup}
 }
 
-// AddNamespace adds a namespace, or more labels to one.
+// AddNamespace adds a namespace, or replaces its labels.
 func (s *Snapshot) AddNamespace(name string, set labels.Set) {
-	keep(s, s.labels, name)
-	s.labels[name] = labels.Merge(s.labels[name], set)
-	s.labels[name][corev1.LabelMetadataName] = name
+	s.labels[name] = labels.Merge(set, labels.Set{corev1.LabelMetadataName: name})
+}
+
+// DeleteNamespace removes a namespace and its objects. Its claims stay.
+func (s *Snapshot) DeleteNamespace(name string) {
+	delete(s.labels, name)
+	for _, object := range s.objects.Objects() {
+		if object.Namespace == name {
+			s.objects.Delete(object)
+		}
+	}
 }
 
 // SetClaim gives a name's claim to a namespace.
 func (s *Snapshot) SetClaim(name, namespace string) {
-	keep(s, s.claims, name)
-	keep(s, s.claimed, namespace)
 	if old, exists := s.claims[name]; exists {
-		keep(s, s.claimed, old)
-		keep(s, s.unverified, name)
 		s.claimed[old]--
 		if old != namespace {
 			s.unverified.Delete(name)
@@ -79,7 +80,6 @@ func (s *Snapshot) MarkUnverified(name string) { s.unverified.Insert(name) }
 
 // MarkUnrouted notes whether the claim of a name is one that no route has kept.
 func (s *Snapshot) MarkUnrouted(name string, unrouted bool) {
-	keep(s, s.unrouted, name)
 	if s.unrouted.Delete(name); unrouted {
 		s.unrouted.Insert(name)
 	}
@@ -88,36 +88,7 @@ func (s *Snapshot) MarkUnrouted(name string, unrouted bool) {
 // SetObject adds a stored object, or replaces the one of its kind and name.
 // One with no uses is as good as deleted.
 func (s *Snapshot) SetObject(object *kinds.Object) {
-	if s.undo != nil {
-		old := cmp.Or(s.objects.Get(object.Kind, object.NamespacedName), &kinds.Object{Kind: object.Kind, NamespacedName: object.NamespacedName})
-		*s.undo = append(*s.undo, func() { s.objects.Set(old) })
-	}
 	s.objects.Set(object)
-}
-
-// Try calls change, and then takes back what it did to the namespaces, claims and objects.
-func (s *Snapshot) Try(change func()) {
-	outer := s.undo
-	s.undo = new([]func())
-	change()
-	for _, step := range slices.Backward(*s.undo) {
-		step()
-	}
-	s.undo = outer
-}
-
-// keep notes an entry that is about to change.
-func keep[V any](s *Snapshot, entries map[string]V, key string) {
-	if s.undo == nil {
-		return
-	}
-	old, existed := entries[key]
-	*s.undo = append(*s.undo, func() {
-		entries[key] = old
-		if !existed {
-			delete(entries, key)
-		}
-	})
 }
 
 // Store does to the snapshot what an admitted write does to a cluster: it claims the

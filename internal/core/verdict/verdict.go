@@ -33,6 +33,8 @@ type Verdict struct {
 	Violations []policy.Violation
 	// Rehearsed are the further violations under the Warn policies.
 	Rehearsed []policy.Violation
+	// Owned are a few patterns that the namespace could use instead, if a write has a host in violation.
+	Owned []string
 	// Unknown is why there is no full verdict.
 	Unknown error
 	// Excused is set if the write is admitted only because of exemptions.

@@ -19,9 +19,9 @@ import (
 func TestAChangedSchemaHasANewRevision(t *testing.T) {
 	want := map[string]string{
 		"hostclaims.ingressdomain.dev":       "revision 3: 3ea4fc66786916fe",
-		"domainpolicies.ingressdomain.dev":   "revision 4: 88d889d8f2dcc33d",
-		"domaingrants.ingressdomain.dev":     "revision 3: 95a30e9ea390266d",
-		"domainexemptions.ingressdomain.dev": "revision 1: 358cdb01c159bc32",
+		"domainpolicies.ingressdomain.dev":   "revision 4: 5b2b9c65be306352",
+		"domaingrants.ingressdomain.dev":     "revision 3: 6aa3e32673624861",
+		"domainexemptions.ingressdomain.dev": "revision 2: 828a99f682febf68",
 		"domainreports.ingressdomain.dev":    "revision 2: f104183ed11b7114",
 		"domainevictions.ingressdomain.dev":  "revision 1: c1c3072f4d6fd308",
 		"domainadoptions.ingressdomain.dev":  "revision 1: be24b866b9a1f19c",

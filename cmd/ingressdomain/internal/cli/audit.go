@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/suggest"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/hosts"
@@ -18,11 +20,12 @@ import (
 )
 
 type auditJSON struct {
-	Results       []resultJSON    `json:"results"`
-	Contested     []contest       `json:"contested"`
-	Exemptions    []exemptionJSON `json:"exemptions,omitempty"`
-	Adopted       []adoptedJSON   `json:"adopted,omitempty"`
-	UnusedPermits []permitJSON    `json:"unusedPermits,omitempty"`
+	Results       []resultJSON         `json:"results"`
+	Contested     []contest            `json:"contested"`
+	Exemptions    []exemptionJSON      `json:"exemptions,omitempty"`
+	Adopted       []adoptedJSON        `json:"adopted,omitempty"`
+	UnusedPermits []permitJSON         `json:"unusedPermits,omitempty"`
+	Overruled     []suggest.Overruling `json:"overruled,omitempty"`
 }
 
 // contest is a host that several namespaces use, although not all of them may.
@@ -72,7 +75,7 @@ that differs from today. Nothing is written.`,
 		if len(state.Lapsed) > 0 {
 			s.notef("note: these DomainExemptions have expired or are invalid, and can be deleted: %s", text.Some(state.Lapsed))
 		}
-		return s.concludeAudit(state.Config, found.results)
+		return s.concludeAudit(state.Config, found)
 	}
 	return cmd
 }
@@ -84,6 +87,7 @@ type audited struct {
 	exemptions []exemptionJSON
 	adopted    []adoptedJSON
 	unused     []permitJSON
+	overruled  []suggest.Overruling
 }
 
 func (t *target) audit(state *snapshot.Snapshot) *audited {
@@ -91,18 +95,31 @@ func (t *target) audit(state *snapshot.Snapshot) *audited {
 	results := auditAll(state, objects)
 	enforced := slices.DeleteFunc(objects, func(o *kinds.Object) bool { return state.Config.EnforcementOf(o.Kind) != config.KindDeny })
 	contests, unused := findContests(enforced, results), unusedPermits(state, results, t.namespace)
+	overruled := slices.DeleteFunc(suggest.Overruled(state), func(o suggest.Overruling) bool { return t.namespace != "" && o.Namespace != t.namespace })
 	if t.namespace != "" {
 		results = slices.DeleteFunc(results, func(r snapshot.Result) bool { return r.Namespace != t.namespace })
 		contests = slices.DeleteFunc(contests, func(c contest) bool { return !slices.Contains(slices.Concat(c.Allowed, c.Refused), t.namespace) })
 	}
-	return &audited{results, contests, describeExemptions(state, results, t.namespace), adoptedUses(state, results), unused}
+	return &audited{results, contests, describeExemptions(state, results, t.namespace), adoptedUses(state, results), unused, overruled}
 }
 
-func (s streams) concludeAudit(cfg *config.Configuration, results []snapshot.Result) error {
-	s.noteRenewals(results)
-	s.notePermits(results, "ingressdomain suggest")
+func (s streams) concludeAudit(cfg *config.Configuration, found *audited) error {
+	s.noteRenewals(found.results)
+	s.notePermits(found.results, "ingressdomain suggest")
 	s.noteIfWarn(cfg)
-	return s.conclude(cfg, results)
+	if len(found.overruled) == 0 {
+		return s.conclude(cfg, found.results, "")
+	}
+	return cmp.Or(s.conclude(cfg, found.results, ", and "+count(len(found.overruled), "host has", "hosts have")+" a suggestion that goes against a policy"), error(errViolations))
+}
+
+func (s streams) printOverruled(all []suggest.Overruling) {
+	if len(all) > 0 {
+		s.printf("\nSuggestions that go against a policy:\n")
+	}
+	for _, o := range all {
+		s.printf("  %s\n", text.Line(fmt.Sprintf("%s: %q leaves out %s, which %q still lets in; take the host out of that", o.Host, o.Policy, o.Namespace, o.Suggestion)))
+	}
 }
 
 // noteRenewals warns of violations in certificates. Other stored objects go on working while in
@@ -170,7 +187,7 @@ func allToJSON(results []snapshot.Result) []resultJSON {
 }
 
 func (a *audited) toJSON() auditJSON {
-	return auditJSON{allToJSON(a.results), a.contests, a.exemptions, a.adopted, a.unused}
+	return auditJSON{allToJSON(a.results), a.contests, a.exemptions, a.adopted, a.unused, a.overruled}
 }
 
 func (s streams) printAudit(format string, found *audited) error {
@@ -184,6 +201,7 @@ func (s streams) printAudit(format string, found *audited) error {
 	for _, c := range found.contests {
 		s.printf("  %s\n    allowed: %s\n    refused: %s\n", text.Line(c.Host), someOrNone(c.Allowed), text.Some(c.Refused))
 	}
+	s.printOverruled(found.overruled)
 	s.printAdopted(found.adopted)
 	s.printPermits("Permits that nothing uses:", found.unused)
 	s.printExemptions(found.exemptions)

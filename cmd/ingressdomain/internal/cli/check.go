@@ -8,13 +8,16 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
+	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
 )
@@ -30,7 +33,8 @@ and Namespaces found with them. Kustomize overlays are rendered. Helm charts, an
 that "ingressdomain kinds" does not list, are skipped.
 
 It needs no cluster. With --cluster, the cluster's configuration, policies, claims
-and objects count too, and an object that exists there is judged as an update.`,
+and objects count too, and an object that exists there is judged as an update.
+With only a tenant's rights, that is done by dry runs.`,
 		Example: `  ingressdomain check .
   helm template shop ./chart | ingressdomain check --cluster -n shop -`,
 		Args: takes(cobra.MinimumNArgs(1)),
@@ -43,13 +47,11 @@ and objects count too, and an object that exists there is judged as an update.`,
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		tuneGarbageCollector()
-		state, files, err := t.readForCheck(cmd.Context(), paths, *live)
+		found, err := t.check(cmd.Context(), paths, *live)
 		if err != nil {
 			return err
 		}
-		results, notes := state.Check(files)
-		files.Notes = append(files.Notes, notes...)
-
+		files, results := found.files, found.results
 		if err := s.printChecked(output.value, files, results); err != nil {
 			return err
 		}
@@ -57,13 +59,15 @@ and objects count too, and an object that exists there is judged as an update.`,
 		if len(results) == 0 && !*allowEmpty {
 			return cmp.Or(failure, fmt.Errorf("%w; if that is normal here, give --allow-empty", errNoObject))
 		}
-		for i := 0; *live && i < len(results); i++ {
-			s.noteIntruders(state, results[i])
+		if state := found.state; state != nil {
+			for i := 0; *live && i < len(results); i++ {
+				s.noteIntruders(state, results[i])
+			}
+			s.noteIfWarn(state.Config)
+			s.noteDoubts(state, results)
 		}
-		s.noteIfWarn(state.Config)
-		s.noteDoubts(state, files, results)
-		s.notePermits(results, "ingressdomain suggest --cluster PATH")
-		return cmp.Or(failure, s.conclude(state.Config, results))
+		s.noteRemedies(results)
+		return cmp.Or(failure, s.conclude(files.Config, results, found.caveat))
 	}
 	return cmd
 }
@@ -77,11 +81,84 @@ func tuneGarbageCollector() {
 	}
 }
 
-func (t *target) readForCheck(ctx context.Context, paths []string, live bool) (*snapshot.Snapshot, *manifest.Set, error) {
-	if live {
-		return t.onlineWithFiles(ctx, paths)
+// checked has a result for each object of its files.
+type checked struct {
+	files   *manifest.Set
+	results []snapshot.Result
+	// state is nil if the verdicts are the server's.
+	state *snapshot.Snapshot
+	// caveat ends the last line.
+	caveat string
+}
+
+func (t *target) check(ctx context.Context, paths []string, live bool) (found checked, err error) {
+	if !live {
+		found.state, found.files, err = t.offline(paths)
+	} else if found.state, found.files, err = t.onlineWithFiles(ctx, paths); apierrors.IsForbidden(err) {
+		return t.checkByDryRuns(ctx, paths, err)
 	}
-	return t.offline(paths)
+	if err != nil {
+		return found, err
+	}
+	found.state.Apply(found.files)
+	found.results = found.state.Admit(found.files.Objects)
+	if !live && len(found.state.Policies) == 0 {
+		found.caveat = ", but with no DomainPolicy and no cluster, so not for who owns a name or has a privilege; add --cluster"
+	}
+	return found, nil
+}
+
+// checkByDryRuns is for a user who cannot read the cluster.
+func (t *target) checkByDryRuns(ctx context.Context, paths []string, forbidden error) (found checked, err error) {
+	if t.configFile != "" || t.otherKinds.value != "" {
+		return found, fmt.Errorf("%w\nwithout --config and --other-kinds, a tenant's rights are enough", forbidden)
+	}
+	cluster, err := t.cluster()
+	if err != nil {
+		return found, err
+	}
+	defaults, _ := config.Load(nil)             // They are valid.
+	namespace, _, _ := t.kubeconfig.Namespace() // onlineWithFiles would have failed on the same error.
+	t.files.AnyAnnotation = true
+	if found.files, err = t.readFiles(paths, namespace, defaults); err != nil {
+		return found, err
+	}
+	t.notef("note: you cannot read the whole cluster, so each object is judged by a dry run, alone and against what is stored")
+	files, objects, unjudged := found.files, found.files.Objects, 0
+	if len(files.Policies)+len(files.Exemptions)+len(files.Namespaces) > 0 {
+		t.notef("note: so the policies, exemptions and Namespaces in the files do not count")
+	}
+	files.Objects = nil
+	for _, object := range objects {
+		switch trial, err := cluster.Try(ctx, object); {
+		case err != nil:
+			files.Errors = append(files.Errors, &manifest.Error{File: object.File(), Line: object.Line(""), Err: err})
+		case trial.Judged || !object.Digest.IsEmpty():
+			files.Objects, found.results = append(files.Objects, object), append(found.results, trial.Result)
+			if !trial.Judged {
+				unjudged++
+			}
+		}
+	}
+	if unjudged > 0 {
+		found.caveat = fmt.Sprintf(", but the cluster did not judge %d of them, so the plugin is off or ignores their kind", unjudged)
+	}
+	return found, nil
+}
+
+// noteRemedies says, once for each namespace that is refused, which names it has.
+func (s streams) noteRemedies(results []snapshot.Result) {
+	told := sets.New[string]()
+	for _, result := range results {
+		if len(result.Violations) > 0 && len(result.Owned) > 0 && !told.Has(result.Namespace) {
+			told.Insert(result.Namespace)
+			s.notef("note: the names of %s include %s", result.Namespace, strings.Join(result.Owned, ", "))
+		}
+		if result.Exemption != nil {
+			s.notef("note: %s is let through only by %s", result.Key, result.Exemption)
+		}
+	}
+	s.notePermits(results, "ingressdomain suggest --cluster PATH")
 }
 
 func (s streams) noteIntruders(state *snapshot.Snapshot, result snapshot.Result) {
@@ -93,11 +170,11 @@ func (s streams) noteIntruders(state *snapshot.Snapshot, result snapshot.Result)
 }
 
 // noteDoubts says where the cluster's verdict could differ.
-func (s streams) noteDoubts(state *snapshot.Snapshot, files *manifest.Set, results []snapshot.Result) {
-	if state.Config.Claims.Verifier != nil {
-		s.notef("note: the verifier was not asked, and may still refuse a new first-come name")
+func (s streams) noteDoubts(state *snapshot.Snapshot, results []snapshot.Result) {
+	if slices.ContainsFunc(results, func(r snapshot.Result) bool { return r.AsksVerifier }) {
+		s.notef("note: the verifier was not asked, and may still refuse a new first-come name, or move one that is held")
 	}
-	if len(results) > 0 && len(state.Policies) == 0 && !slices.ContainsFunc(files.Overlays(), func(overlay *manifest.Set) bool { return len(overlay.Policies) > 0 }) {
+	if len(results) > 0 && len(state.Policies) == 0 {
 		s.notef("note: found no DomainPolicy, so unlistedHosts: %s decides on every name", state.Config.UnlistedHosts)
 	}
 	unknown := sets.New[string]()
@@ -107,9 +184,6 @@ func (s streams) noteDoubts(state *snapshot.Snapshot, files *manifest.Set, resul
 		}
 		if result.LacksLabels {
 			unknown.Insert(result.Namespace)
-		}
-		if result.Exemption != nil {
-			s.notef("note: %s is let through only by %s", result.Key, result.Exemption)
 		}
 	}
 	if unknown.Len() > 0 {

@@ -275,7 +275,7 @@ func TestSuggestFromFiles(t *testing.T) {
 	input := ingress("name: a, namespace: a", "x.example.com") + ingress("name: b, namespace: b", "x.example.com")
 	strict := file(t, "c.yaml", "unlistedHosts: Deny")
 	for _, format := range []string{"yaml", "json"} {
-		policies := run(input, "suggest", "-o", format, "-").expect(t, 0, "x.example.com is used by a, b", "argocd.argoproj.io/sync-wave", "2 marked REVIEW").stdout
+		policies := run(input, "suggest", "-o", format, "-").expect(t, 0, "x.example.com is used by a, b", "argocd.argoproj.io/sync-wave", "1 marked REVIEW").stdout
 		run(input, "check", "--config", strict, "-", file(t, "policies", policies)).expect(t, 0)
 	}
 	if got := run(input+ingress("name: c", "BAD"), "suggest", "-").expect(t, 2, "BAD"); got.stdout != "" {
@@ -343,4 +343,39 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 	if len(reasons) != len(policy.Reasons()) {
 		t.Errorf("found %d reasons, and policy.Reasons has %d", len(reasons), len(policy.Reasons()))
 	}
+}
+
+func TestCheckSaysWhatItDidNotCheck(t *testing.T) {
+	web := ingress("name: web, namespace: blog", "shop.test")
+	if said := run(web, "check", "-").expect(t, 0).stderr; !strings.HasSuffix(said, "not for who owns a name or has a privilege; add --cluster\n") {
+		t.Errorf("it ends with %q", said)
+	}
+	for _, kind := range []string{"ingressdomain.dev/v1alpha1 DomainReport", "ingressdomain.dev/v1alpha1 HostClaim", "ingressdomain.dev/v1alpha1 DomainAdoption", "config.ingressdomain.dev/v1alpha1 IngressDomainConfiguration"} {
+		version, name, _ := strings.Cut(kind, " ")
+		run(web+"---\n{apiVersion: "+version+", kind: "+name+"}", "check", "-").expect(t, 0, "skipped the "+name+", which counts for nothing")
+	}
+	proof := "---\n{apiVersion: ingressdomain.dev/v1alpha1, kind: DomainProof, metadata: {name: p, namespace: blog}, spec: {domain: Shop.test}}"
+	run(web+proof, "check", "-", "--config", file(t, "c.yaml", "{unlistedHosts: Deny, proofs: {cluster: prod.test}}")).
+		expect(t, 1, "cannot be verified here", `_ingressdomain-challenge.shop.test. TXT "owner=prod.test/blog"`)
+}
+
+func TestARefusalListsWhatTheNamespaceHas(t *testing.T) {
+	run(ingress("name: web, namespace: blog", "shop.test")+domainPolicy("shop", "hosts: [shop.test], namespaces: [shop]")+
+		domainPolicy("all", `hosts: ["*-{namespace}.a.test", "*.{namespace}.b.test"], namespaceSelector: {}`)+domainPolicy("blog", "hosts: [blog.test], namespaces: [blog]"), "check", "-").
+		expect(t, 1, "the names of blog include blog.test, *.blog.b.test, *-blog.a.test")
+}
+
+func TestAnEmptiedSelectorIsAnError(t *testing.T) {
+	for kind, rest := range map[string]string{"DomainPolicy": "hosts: [a.test]", "DomainGrant": "hosts: [a.test]", "DomainExemption": "reason: down\n  expires: 2999-01-01T00:00:00Z"} {
+		for selector, code := range map[string]int{"{}": 0, "\n    matchLabels:\n      # team: a": 2, "{matchLabels: {}}": 2, "{matchLabels: {a: b}, matchExpressions: []}": 2} {
+			text := "apiVersion: ingressdomain.dev/v1alpha1\nkind: " + kind + "\nmetadata: {name: a}\nspec:\n  " + rest + "\n  namespaceSelector: " + selector + "\n"
+			run(text, "check", "-", "--allow-empty").expect(t, code, map[int]string{2: "every namespace matches it"}[code])
+		}
+	}
+	run(domainPolicy("p", "hosts: [a.test], sharing: FirstCome, hold: 7d"), "check", "-").expect(t, 2, "168h for 7 days")
+}
+
+func TestSuggestNamesAContact(t *testing.T) {
+	run("{apiVersion: v1, kind: Namespace, metadata: {name: shop, annotations: {openshift.io/requester: x, example.com/slack: '#shop'}}}\n"+ingress("name: web, namespace: shop", "shop.test"), "suggest", "-").
+		expect(t, 0, "contact: '#shop'")
 }

@@ -109,7 +109,10 @@ func newExplain(s streams) *cobra.Command {
 		}
 		e := explain(state, host)
 		if q.namespace != "" {
-			result := state.JudgeHost(q.namespace, host, scope)
+			result, err := state.JudgeHost(q.namespace, host, scope)
+			if err != nil {
+				return err
+			}
 			e.Verdict, e.Chain = new(toJSON("", result)), chainOf(state, host, &q, scope, result)
 			if result.AsksVerifier {
 				if e.Verdict, err = t.askServer(cmd.Context(), host, scope); err != nil {
@@ -144,7 +147,7 @@ func (t *target) askServer(ctx context.Context, host string, scope hosts.Scope) 
 	if trial == nil {
 		return nil, err
 	}
-	return own.verdictOf(trial, host), nil
+	return new(toJSON("", trial.Result)), nil
 }
 
 func parseHost(arg string) (string, error) {

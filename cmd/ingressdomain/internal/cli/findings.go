@@ -25,7 +25,7 @@ const ruleInvalidInput = "InvalidInput"
 
 // eachLocated visits the findings of the objects that were checked.
 func eachLocated(files *manifest.Set, results []snapshot.Result, visit func(finding)) {
-	for i, at := range files.AllObjects() {
+	for i, at := range files.Objects {
 		subject := fmt.Sprintf("%s %s", results[i].Kind.Name(), results[i].NamespacedName)
 		if at.Overlay() != "" {
 			subject += " of the overlay " + at.Overlay()
@@ -51,7 +51,7 @@ func (s streams) printChecked(format string, files *manifest.Set, results []snap
 	switch format {
 	case "json":
 		converted := make([]resultJSON, len(results))
-		for i, at := range files.AllObjects() {
+		for i, at := range files.Objects {
 			converted[i] = toJSON(at.File(), results[i])
 			converted[i].Overlay = at.Overlay()
 		}

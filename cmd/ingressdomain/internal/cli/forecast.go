@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,8 +29,8 @@ type plan struct {
 func (p *plan) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&p.paths, "filename", "f", nil, "as if these files or folders were applied; - is standard input")
-	flags.StringSliceVar(&p.deletions, "delete", nil, "as if domainpolicy/NAME or KIND/NAMESPACE/NAME were deleted first")
-	flags.StringArrayVar(&p.deletedPaths, "delete-file", nil, "as if the policies and objects in this file or folder were deleted first")
+	flags.StringSliceVar(&p.deletions, "delete", nil, "as if KIND/NAME or KIND/NAMESPACE/NAME were deleted first")
+	flags.StringArrayVar(&p.deletedPaths, "delete-file", nil, "as if all that is in this file or folder were deleted first")
 }
 
 func (p *plan) isEmpty() bool { return len(p.paths)+len(p.deletions)+len(p.deletedPaths) == 0 }
@@ -57,12 +56,12 @@ func (t *target) forecast(ctx context.Context, p *plan, format string) error {
 		return err
 	}
 
-	before := t.audit(state)
+	before, unknown := t.audit(state), t.checkNamespace(state)
 	if err := deleteAll(state, p.deletions, deleted); err != nil {
 		return err
 	}
 	harmed, refused := t.carryOut(state, files)
-	if err := t.checkNamespace(state); err != nil {
+	if err := t.checkNamespace(state); err != nil && unknown != nil {
 		return err
 	}
 	after := t.audit(state)
@@ -77,32 +76,35 @@ func (t *target) forecast(ctx context.Context, p *plan, format string) error {
 		t.printSection("These would be new:", added)
 		t.printSection("These would end:", ended)
 		t.printSection("These would stay:", staying)
+		t.printOverruled(after.overruled)
 	}
 	t.noteHarmed("the policies are not in a safe order", harmed)
 	t.notef("%s would get a violation or a warning, and %d would lose one", count(len(added), "object", "objects"), len(ended))
 	for _, result := range refused {
 		t.notef("the write of %s would be refused: %s", result.Key, result.Violations[0])
 	}
-	if err := t.concludeAudit(state.Config, after.results); err != nil || len(refused) == 0 {
+	if err := t.concludeAudit(state.Config, after); err != nil || len(refused) == 0 {
 		return err
 	}
 	return errViolations
 }
 
 func checkPlan(paths []string, files *manifest.Set) error {
-	switch {
-	case len(files.Siblings) > 0:
-		return errors.New("the input has overlays that are alternatives to each other; name the one that is for this cluster")
-	case len(paths) > 0 && len(files.Policies)+len(files.Objects)+len(files.Namespaces)+len(files.Exemptions) == 0:
+	if len(paths) > 0 && len(files.Policies)+len(files.Objects)+len(files.Namespaces)+len(files.Exemptions) == 0 {
 		return fmt.Errorf("found no DomainPolicy, Namespace or object with hosts in %s", strings.Join(paths, ", "))
-	default:
-		return nil
 	}
+	return nil
 }
 
 func deleteAll(state *snapshot.Snapshot, references []string, files *manifest.Set) error {
 	for _, p := range files.Policies {
 		state.DeletePolicy(p.Object.Name)
+	}
+	for _, e := range files.Exemptions {
+		state.DeleteExemption(e.Object.Name)
+	}
+	for _, namespace := range files.Namespaces {
+		state.DeleteNamespace(namespace.Object.Name)
 	}
 	gone := sets.New[snapshot.Key]()
 	for _, found := range files.Objects {
@@ -111,17 +113,25 @@ func deleteAll(state *snapshot.Snapshot, references []string, files *manifest.Se
 	stored := state.Objects()
 	for _, reference := range references {
 		kind, name, _ := strings.Cut(reference, "/")
-		if spellsKind(kind, "DomainPolicy", v1alpha1.DomainPolicies.GroupResource()) {
-			if !state.DeletePolicy(name) {
-				return fmt.Errorf("--delete %q: the cluster has no such policy", reference)
-			}
+		var remove func(name string) bool
+		switch {
+		case spellsKind(kind, "DomainPolicy", v1alpha1.DomainPolicies.GroupResource()):
+			remove = state.DeletePolicy
+		case spellsKind(kind, "DomainExemption", v1alpha1.DomainExemptions.GroupResource()):
+			remove = state.DeleteExemption
+		case spellsKind(kind, "Namespace", schema.GroupResource{Resource: "namespaces"}):
+			remove = state.DeleteNamespace
+		}
+		if remove != nil && !remove(name) {
+			return fmt.Errorf("--delete %q: the cluster has no such %s", reference, strings.TrimPrefix(strings.ToLower(kind), "domain"))
+		} else if remove != nil {
 			continue
 		}
 		i := slices.IndexFunc(stored, func(object *kinds.Object) bool {
 			return object.String() == name && spellsKind(kind, object.Kind.Name(), object.Kind.Resource())
 		})
 		if i < 0 {
-			return fmt.Errorf("--delete %q: it is neither domainpolicy/NAME, nor KIND/NAMESPACE/NAME of a stored object with hosts", reference)
+			return fmt.Errorf("--delete %q: it is neither domainpolicy/NAME, domainexemption/NAME or namespace/NAME, nor KIND/NAMESPACE/NAME of a stored object with hosts", reference)
 		}
 		gone.Insert(snapshot.KeyOf(stored[i]))
 	}

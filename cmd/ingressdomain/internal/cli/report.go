@@ -12,43 +12,30 @@ import (
 	"github.com/ingressdomain/admission/internal/core/config"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 )
 
 // The JSON names in this package are a stable interface.
 
 type resultJSON struct {
-	File       string          `json:"file,omitempty"`
-	Namespace  string          `json:"namespace"`
-	Name       string          `json:"name,omitempty"`
-	Allowed    bool            `json:"allowed"`
-	Violations []violationJSON `json:"violations"`
-	Warnings   []violationJSON `json:"warnings,omitempty"`
-	Kind       string          `json:"kind"`
-	Group      string          `json:"group"`
+	File       string            `json:"file,omitempty"`
+	Namespace  string            `json:"namespace"`
+	Name       string            `json:"name,omitempty"`
+	Allowed    bool              `json:"allowed"`
+	Violations []verdict.Finding `json:"violations"`
+	Warnings   []verdict.Finding `json:"warnings,omitempty"`
+	Kind       string            `json:"kind"`
+	Group      string            `json:"group"`
 	// Overlay is the folder of the kustomize overlay that rendered it.
 	Overlay string `json:"overlay,omitempty"`
 	// Exemption names the DomainExemption without which it would be refused.
 	Exemption string `json:"exemption,omitempty"`
 }
 
-type violationJSON struct {
-	Field   string        `json:"field"`
-	Value   string        `json:"value"`
-	Reason  policy.Reason `json:"reason"`
-	Message string        `json:"message"`
-}
-
 func toJSON(file string, result snapshot.Result) resultJSON {
-	convert := func(violations []policy.Violation) []violationJSON {
-		converted := make([]violationJSON, len(violations))
-		for i, v := range violations {
-			converted[i] = violationJSON{v.Use.Field(), v.Use.Value, v.Reason, v.Message()}
-		}
-		return converted
-	}
 	converted := resultJSON{
 		File: file, Namespace: result.Namespace, Name: result.Name, Kind: result.Kind.Name(), Group: result.Kind.Resource().Group,
-		Allowed: len(result.Violations) == 0, Violations: convert(result.Violations), Warnings: convert(result.Warnings()),
+		Allowed: len(result.Violations) == 0, Violations: verdict.FindingsOf(result.Violations), Warnings: verdict.FindingsOf(result.Warnings()),
 	}
 	if result.Exemption != nil {
 		converted.Exemption = result.Exemption.Name
@@ -81,7 +68,7 @@ func eachFinding(result snapshot.Result, visit func(level string, v policy.Viola
 }
 
 // conclude sums up on standard error, and returns errViolations if there are any.
-func (s streams) conclude(cfg *config.Configuration, results []snapshot.Result) error {
+func (s streams) conclude(cfg *config.Configuration, results []snapshot.Result, caveat string) error {
 	var refused, warned, adopted int
 	var unenforced bool
 	for _, result := range results {
@@ -103,7 +90,7 @@ func (s streams) conclude(cfg *config.Configuration, results []snapshot.Result) 
 	if adopted > 0 {
 		summary += fmt.Sprintf(", %d with adopted uses", adopted)
 	}
-	s.notef("%s", summary)
+	s.notef("%s%s", summary, caveat)
 	if refused > 0 {
 		return errViolations
 	}

@@ -55,41 +55,21 @@ func TestCheckOfARepository(t *testing.T) {
 			"shop/base/all.yaml:9: error: Ingress x/web of the overlay shop/overlays/test: spec.rules[0].host: HostNotOwned"},
 		"a bad host points at its patch": {map[string]string{third: "{resources: [../../base], patches: [{path: patches/host.yaml}]}", "shop/overlays/test/patches/host.yaml": patch}, ".", 1,
 			"shop/overlays/test/patches/host.yaml:6: error: Ingress default/web"},
-		"siblings do not clash":          {map[string]string{third: overlayOf("../../base", "test", "free.test")}, ".", 0, "3 Ingresses checked"},
-		"nor do they from other folders": {map[string]string{"clusters/eu/kustomization.yaml": overlayOf("../../shop/base", "eu", "free.test")}, ".", 0, "3 Ingresses checked"},
-		"but other applications do":      {map[string]string{"blog/kustomization.yaml": "{namespace: blog, resources: [i.yaml]}", "blog/i.yaml": ingress("name: b", "free.test")}, ".", 1, "HostClaimed"},
-		"policies in an overlay count":   {map[string]string{"more/kustomization.yaml": "resources: [p.yaml]", "more/p.yaml": domainPolicy("p", "hosts: [free.test]")}, ".", 1, `(DomainPolicy "p")`},
-		"but not for its siblings":       {map[string]string{third: overlayOf("../../base, p.yaml", "test", "free.test"), "shop/overlays/test/p.yaml": domainPolicy("p", "hosts: [free.test], namespaces: [test]")}, ".", 0, ""},
-		"overlays may differ on a policy": {map[string]string{
-			"eu/kustomization.yaml": "resources: [p.yaml]", "eu/p.yaml": domainPolicy("p", "hosts: [eu.test]") + ingress("name: a", "us.test"),
+		"all overlays are judged together":     {map[string]string{third: overlayOf("../../base", "test", "free.test")}, ".", 1, "HostClaimed"},
+		"so those of one cluster can be named": {map[string]string{third: overlayOf("../../base", "test", "free.test")}, "policies shop/overlays/prod shop/overlays/test", 0, "2 Ingresses checked"},
+		"one object may be in several":         {map[string]string{third: overlayOf("../../base", "staging", "free.test")}, ".", 0, "3 Ingresses checked"},
+		"policies in an overlay count":         {map[string]string{"more/kustomization.yaml": "resources: [p.yaml]", "more/p.yaml": domainPolicy("p", "hosts: [free.test]")}, ".", 1, `(DomainPolicy "p")`},
+		"overlays may not differ on one": {map[string]string{
+			"eu/kustomization.yaml": "resources: [p.yaml]", "eu/p.yaml": domainPolicy("p", "hosts: [eu.test]"),
 			"us/kustomization.yaml": "resources: [p.yaml]", "us/p.yaml": domainPolicy("p", "hosts: [us.test]"),
-		}, ".", 0, `overlays differ on the DomainPolicy "p"`},
-		"but what each of them refuses is refused": {map[string]string{"evil.yaml": ingress("name: a, namespace: evil", "eu.test"),
-			"eu/kustomization.yaml": "resources: [p.yaml]", "eu/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a]"),
-			"us/kustomization.yaml": "resources: [p.yaml]", "us/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a, qa]"),
-		}, ".", 1, "evil/a: spec.rules[0].host: HostNotOwned"},
-		"and what one allows is not": {map[string]string{"qa.yaml": ingress("name: a, namespace: qa", "*.eu.test"),
-			"eu/kustomization.yaml": "resources: [p.yaml]", "eu/p.yaml": domainPolicy("p", "hosts: ['*.eu.test'], namespaces: [a]"),
-			"us/kustomization.yaml": "resources: [p.yaml]", "us/p.yaml": domainPolicy("p", "hosts: ['*.eu.test'], namespaces: [a, qa]"),
-		}, ".", 0, ""},
-		"an overlay is judged by its own version of a policy, though another overlay has the same": {map[string]string{
-			"de/kustomization.yaml": "resources: [p.yaml]", "de/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a]"),
-			"fr/kustomization.yaml": "resources: [p.yaml]", "fr/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a]") + ingress("name: a, namespace: qa", "eu.test"),
-			"us/kustomization.yaml": "resources: [p.yaml]", "us/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a, qa]"),
-		}, ".", 1, "qa/a of the overlay fr: spec.rules[0].host: HostNotOwned"},
+		}, ".", 2, "name only those of one cluster"},
 		"an exemption in an overlay counts": {map[string]string{"web.yaml": ingress("name: a", "bank.test"),
 			"more/kustomization.yaml": "resources: [e.yaml]", "more/e.yaml": exemption("2999-01-01T00:00:00Z"),
 		}, ".", 0, `let through only by DomainExemption "e"`},
-		"overlays may differ on an exemption": {map[string]string{
-			"eu/kustomization.yaml": "resources: [e.yaml]", "eu/e.yaml": exemption("2999-01-01T00:00:00Z"),
-			"us/kustomization.yaml": "resources: [e.yaml]", "us/e.yaml": exemption("2998-01-01T00:00:00Z"),
-		}, ".", 0, `overlays differ on the DomainExemption "e"`},
 		"an excluded node_modules is not searched for overlays": {map[string]string{
 			"blog/kustomization.yaml": "resources: [i.yaml]", "blog/i.yaml": ingress("name: b", "bank.test"),
 			"node_modules/x/kustomization.yaml": "resources: [../../blog]",
 		}, ". --exclude node_modules", 1, "default/b of the overlay blog"},
-		"a host that siblings share is noted":         {map[string]string{third: overlayOf("../../base", "test", "free.test")}, ".", 0, "if they are for one cluster, name both"},
-		"overlays that are named are for one cluster": {map[string]string{third: overlayOf("../../base", "test", "free.test")}, "shop/overlays/staging shop/overlays/test", 1, "HostClaimed"},
 		"an overlay that is named is judged, though another includes it": {map[string]string{third: overlayOf("../../base", "test", "bank.test"),
 			"shop/overlays/qa/kustomization.yaml": overlayOf("../test", "qa", "qa.test")}, ". shop/overlays/test", 1, "of the overlay shop/overlays/test"},
 		"the base of an excluded overlay is no overlay": {nil, ". --exclude overlays --allow-empty", 0, "skipped the base of the excluded"},
@@ -118,15 +98,6 @@ func TestCheckOfARepository(t *testing.T) {
 			run("", append([]string{"check"}, strings.Fields(tc.args)...)...).expect(t, tc.code, tc.says)
 		})
 	}
-}
-
-func TestSuggestTellsOfAPolicyThatItLeavesOut(t *testing.T) {
-	repository(t, map[string]string{"evil.yaml": ingress("name: a, namespace: evil", "eu.test"),
-		"eu/kustomization.yaml": "resources: [p.yaml]", "eu/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a]"),
-		"us/kustomization.yaml": "resources: [p.yaml]", "us/p.yaml": domainPolicy("p", "hosts: [eu.test], namespaces: [a, qa]"),
-	})
-	run("", "suggest", ".").expect(t, 0, `overlays differ on the DomainPolicy "p", so it is left out`)
-	run("", "suggest", "eu", "evil.yaml").expect(t, 0, `against DomainPolicy "p"`)
 }
 
 func TestAnOverlayFetchesNothing(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
-	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/policyfile"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/suggest"
@@ -50,13 +49,11 @@ With --cluster, it prints only the permits that the files need to be admitted th
 			return err
 		}
 
-		review := 0
-		for _, p := range policies {
-			if p.Annotations[policyfile.ReviewAnnotation] != "" {
-				review++
-			}
+		marked := suggest.Marked(policies)
+		for _, p := range marked {
+			s.notef("review %s: %s", p.Name, p.Annotations[policyfile.ReviewAnnotation])
 		}
-		s.notef("%s for %s, %d marked REVIEW", count(len(policies), "policy", "policies"), countKinds(state.Config, objects, func(o *kinds.Object) *kinds.Kind { return o.Kind }), review)
+		s.notef("%s for %s, %d marked REVIEW", count(len(policies), "policy", "policies"), countKinds(state.Config, objects, func(o *kinds.Object) *kinds.Kind { return o.Kind }), len(marked))
 		s.noteHarmed("no order of these policies is wholly safe", harmed)
 		return s.noteFailing(state.Config, failing)
 	}
@@ -115,19 +112,12 @@ func (t *target) readForSuggest(ctx context.Context, paths []string) (*snapshot.
 	if err := t.reportErrors(files); err != nil {
 		return nil, nil, err
 	}
-	if len(files.AllObjects()) == 0 {
+	if len(files.Objects) == 0 {
 		return nil, nil, errNoObject
 	}
 	state.Apply(files)
-	for _, siblings := range files.Siblings {
-		agreed, disputed := manifest.Agreed(siblings)
-		state.Apply(agreed)
-		for _, ref := range disputed {
-			t.notef("note: overlays differ on the %s, so it is left out, and a suggestion may go against it; name one overlay to have it count", ref)
-		}
-	}
 	var objects []*kinds.Object
-	for _, found := range files.AllObjects() {
+	for _, found := range files.Objects {
 		objects = append(objects, state.Digest(found))
 	}
 	return state, objects, nil

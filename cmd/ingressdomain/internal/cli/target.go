@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -33,6 +34,8 @@ type target struct {
 	kubeconfig clientcmd.ClientConfig
 	connection *pflag.FlagSet
 	files      manifest.Options
+	// piped is standard input, which a command may need twice.
+	piped []byte
 }
 
 // addTarget adds --config and kubectl's flags, and -n if there is a usage for it.
@@ -120,8 +123,14 @@ func (t *target) readFiles(paths []string, namespace string, cfg *config.Configu
 			return nil, fmt.Errorf("--exclude %q is no valid glob", glob)
 		}
 	}
+	if slices.Contains(paths, "-") && t.piped == nil {
+		var err error
+		if t.piped, err = manifest.ReadFile("-", t.in); err != nil {
+			return nil, err
+		}
+	}
 	options := t.files
-	options.Config, options.Stdin, options.Namespace = cfg, t.in, cmp.Or(t.namespace, namespace)
+	options.Config, options.Stdin, options.Namespace = cfg, bytes.NewReader(t.piped), cmp.Or(t.namespace, namespace)
 	return manifest.Read(paths, options), nil
 }
 
@@ -131,17 +140,17 @@ func (t *target) onlineWithFiles(ctx context.Context, paths []string) (*snapshot
 	if err != nil {
 		return nil, nil, err
 	}
+	t.files.Whole = true
 	cluster, cfg, err := t.connect(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	t.files.Whole = true
 	files, err := t.readFiles(paths, namespace, cfg)
 	if err != nil {
 		return nil, nil, err
 	}
 	updated := sets.New[snapshot.Key]()
-	for _, found := range files.AllObjects() {
+	for _, found := range files.Objects {
 		updated.Insert(snapshot.KeyOf(found.Digest))
 	}
 	state, err := t.load(ctx, cluster, cfg, updated)

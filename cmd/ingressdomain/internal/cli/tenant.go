@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/manifest"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/core/policy"
+	"github.com/ingressdomain/admission/internal/core/verdict"
 )
 
 // tenant answers for a user who cannot read the cluster, from the DomainReport of one namespace
@@ -78,9 +77,9 @@ func (t *tenant) audit(format string) error {
 		key := resultKey{v.Group, v.Kind, v.Name}
 		if _, seen := at[key]; !seen {
 			at[key] = len(results)
-			results = append(results, resultJSON{Namespace: t.namespace, Name: v.Name, Kind: v.Kind, Group: v.Group, Allowed: true, Violations: []violationJSON{}})
+			results = append(results, resultJSON{Namespace: t.namespace, Name: v.Name, Kind: v.Kind, Group: v.Group, Allowed: true, Violations: []verdict.Finding{}})
 		}
-		result, found := &results[at[key]], violationJSON{v.Field, v.Value, policy.Reason(v.Reason), v.Message}
+		result, found := &results[at[key]], verdict.Finding{Field: v.Field, Value: v.Value, Reason: policy.Reason(v.Reason), Message: v.Message}
 		if v.Warning {
 			result.Warnings = append(result.Warnings, found)
 		} else {
@@ -184,7 +183,7 @@ func (t *tenant) explain(ctx context.Context, format, host string, scope hosts.S
 	if err != nil {
 		return err
 	} else if trial != nil {
-		e.Verdict = t.verdictOf(trial, host)
+		e.Verdict = new(toJSON("", trial.Result))
 	}
 
 	if format == "json" {
@@ -203,7 +202,7 @@ func (t *tenant) explain(ctx context.Context, format, host string, scope hosts.S
 
 // try returns nil if the user may make no dry run.
 func (t *tenant) try(ctx context.Context, host string, scope hosts.Scope) (*snapshot.Trial, error) {
-	trial, err := t.cluster.Try(ctx, t.namespace, host, scope)
+	trial, err := t.cluster.TryHost(ctx, t.namespace, host, scope)
 	if errors.Is(err, snapshot.ErrMayNotTry) {
 		t.notef("note: there is no verdict, as %v", err)
 		return nil, nil
@@ -235,24 +234,6 @@ func (t *tenant) knownOf(host string) *explanation {
 		e.Claim, e.Since = t.namespace, t.report.Claims[i].Since
 	}
 	return e
-}
-
-func (t *tenant) verdictOf(trial *snapshot.Trial, host string) *resultJSON {
-	convert := func(causes []metav1.StatusCause) []violationJSON {
-		converted := []violationJSON{}
-		for _, cause := range causes {
-			converted = append(converted, violationJSON{cause.Field, host, policy.Reason(cause.Type), cause.Message})
-		}
-		return converted
-	}
-	violations, warnings := trial.Violations, trial.Rehearsed
-	if trial.Exemption != "" {
-		violations, warnings = nil, slices.Concat(violations, warnings)
-	}
-	return &resultJSON{
-		Namespace: t.namespace, Kind: trial.Kind.Name(), Group: trial.Kind.Resource().Group, Exemption: trial.Exemption,
-		Allowed: len(violations) == 0, Violations: convert(violations), Warnings: convert(warnings),
-	}
 }
 
 func (t *tenant) printExplanation(e *explanation) error {

@@ -73,6 +73,9 @@ func (s *Set) parseOther(kind *kinds.Kind, version schema.GroupVersionKind, raw 
 		for _, err := range unknown {
 			invalid = append(invalid, at.ofField(err).fault(err))
 		}
+		for _, err := range emptiedSelector(raw) {
+			invalid = append(invalid, at.child(err.Field).fault(err))
+		}
 	}
 	if kind.Typed() { // Besides Ingress, only Service is.
 		service := &corev1.Service{}

@@ -175,15 +175,13 @@ func resolve(path string) string {
 
 // noteBarrenFolders tells of each given folder that yielded nothing. It was probably meant to hold
 // the policies, and without them the check would pass too easily.
-func (s *Set) noteBarrenFolders(folders []string, overlays []*rendering) {
+func (s *Set) noteBarrenFolders(folders []string) {
 	fruitful := sets.New[string]()
-	for _, set := range append(setsOf(overlays), s) {
-		for _, found := range set.Objects {
-			fruitful.Insert(found.File(), found.Overlay())
-		}
-		for _, found := range set.definitions() {
-			fruitful.Insert(found.File(), found.Overlay())
-		}
+	for _, found := range s.Objects {
+		fruitful.Insert(found.File(), found.Overlay())
+	}
+	for _, found := range slices.Concat(positionsOf(s.Policies), positionsOf(s.Exemptions), positionsOf(s.Namespaces)) {
+		fruitful.Insert(found.File(), found.Overlay())
 	}
 	paths := fruitful.Delete("", "-").UnsortedList()
 	for _, folder := range folders {
@@ -191,6 +189,13 @@ func (s *Set) noteBarrenFolders(folders []string, overlays []*rendering) {
 			s.Notes = append(s.Notes, folder+": found no DomainPolicy, Namespace or object with hosts in this folder")
 		}
 	}
+}
+
+func positionsOf[T any](all []Located[T]) (positions []Position) {
+	for _, item := range all {
+		positions = append(positions, item.Position)
+	}
+	return positions
 }
 
 func isWithin(folder, path string) bool {

@@ -83,22 +83,20 @@ type source struct {
 	// file is the path to show, and resolved the one that kustomize uses.
 	file, resolved string
 	text           []byte
-	// hasResources is set if an object that we read came from it, and isBase if it is the
-	// kustomization of a base.
-	hasResources, isBase bool
+	// hasResources is set if an object that we read came from it.
+	hasResources bool
 }
 
 // rendering is an overlay and what it renders.
 type rendering struct {
 	*overlay
-	set   *Set
-	named bool
+	set *Set
 }
 
 // render gives what kubectl kustomize would, without the network and without plugins. After an
 // error, the set has nothing but that error.
 func (s *Set) render(k *kustomization) *rendering {
-	r := &rendering{&overlay{folder: filepath.Dir(k.file)}, s.part(), k.named}
+	r := &rendering{&overlay{folder: filepath.Dir(k.file)}, s.part()}
 	disk := &guardedDisk{FileSystem: filesys.MakeFsOnDisk(), overlay: r.overlay, root: k.resolved}
 	resources, err := disk.build()
 	if err != nil {
@@ -119,7 +117,6 @@ func (s *Set) render(k *kustomization) *rendering {
 		}
 		r.set.parseValue(raw, Position{doc: doc}, metav1.TypeMeta{}, 0)
 	}
-	r.set.rejectConflicts()
 	return r
 }
 
@@ -203,7 +200,6 @@ func (d *guardedDisk) ReadFile(path string) ([]byte, error) {
 		return nil, d.refuse(fmt.Errorf("%s: %w", read.file, errRemote(entriesOf(&k)[i])))
 	}
 	if filepath.Dir(path) != d.root {
-		read.isBase = k.Kind != types.ComponentKind
 		return text, nil
 	}
 	// This has kustomize tell which file each object came from.

@@ -24,10 +24,16 @@ var (
 	ingressKind   = networkingv1.SchemeGroupVersion.WithKind("Ingress")
 	policyKind    = v1alpha1.SchemeGroupVersion.WithKind("DomainPolicy")
 	exemptionKind = v1alpha1.SchemeGroupVersion.WithKind("DomainExemption")
-	reportKind    = v1alpha1.SchemeGroupVersion.WithKind("DomainReport")
-	claimKind     = v1alpha1.SchemeGroupVersion.WithKind("HostClaim")
 	namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 )
+
+// uncounted are the plugin's own kinds that count for nothing in a file, each with what to do instead.
+var uncounted = map[schema.GroupKind]string{
+	{Group: v1alpha1.GroupName, Kind: "DomainReport"}:                           "--cluster asks the server, also with a tenant's rights",
+	{Group: v1alpha1.GroupName, Kind: "HostClaim"}:                              "--cluster reads the claims",
+	{Group: v1alpha1.GroupName, Kind: "DomainAdoption"}:                         "the adopted policies are what counts",
+	{Group: "config." + v1alpha1.GroupName, Kind: "IngressDomainConfiguration"}: "--config takes it",
+}
 
 // isCoreKind reports whether a kind is read whatever the configuration says. The items of a
 // plain List have the empty kind.
@@ -37,6 +43,11 @@ func isCoreKind(kind string) bool {
 
 // reads reports whether a kind, of whatever group, has the name of one that we read.
 func (s *Set) reads(kind string) bool {
+	for ours := range uncounted {
+		if ours.Kind == kind {
+			return true
+		}
+	}
 	return isCoreKind(kind) || slices.ContainsFunc(s.kinds, func(ours *kinds.Kind) bool { return ours.Name() == kind })
 }
 
@@ -67,6 +78,8 @@ func (s *Set) parseObject(raw json.RawMessage, header metav1.TypeMeta, at Positi
 		s.Namespaces = append(s.Namespaces, decode(s, raw, at, validateNamespace)...)
 	case other != nil:
 		s.parseOther(other, kind, raw, at)
+	case uncounted[kind.GroupKind()] != "":
+		s.notef(at, "skipped the %s, which counts for nothing here; %s", kind.Kind, uncounted[kind.GroupKind()])
 	default:
 		if err := checkSkippable(header, kind); err != nil {
 			s.fail(at, err)
@@ -87,7 +100,7 @@ func checkSkippable(meta metav1.TypeMeta, kind schema.GroupVersionKind) error {
 			return fmt.Errorf("the Ingress has apiVersion %s, which Kubernetes 1.22 removed; convert it to %s", meta.APIVersion, ingressKind.GroupVersion())
 		case kind.Kind == ours.Kind && !otherProject:
 			return fmt.Errorf("the %s has apiVersion %.100q; it must be %s", ours.Kind, meta.APIVersion, ours.GroupVersion())
-		case kind.GroupVersion() == ours.GroupVersion() && kind != claimKind && kind != reportKind && !scheme.Scheme.Recognizes(kind):
+		case kind.GroupVersion() == ours.GroupVersion() && !scheme.Scheme.Recognizes(kind):
 			return fmt.Errorf("%s has no kind %.100q", meta.APIVersion, kind.Kind)
 		}
 	}
@@ -106,7 +119,7 @@ func decode[T any](s *Set, raw json.RawMessage, at Position, validate func(*T) f
 		s.fail(at.ofField(unknown[0]), utilerrors.NewAggregate(unknown))
 		return nil
 	}
-	errs := validate(object)
+	errs := append(validate(object), emptiedSelector(raw)...)
 	for _, err := range errs {
 		s.fail(at.child(err.Field), err)
 	}

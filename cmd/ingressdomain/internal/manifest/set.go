@@ -30,6 +30,8 @@ type Options struct {
 	SourceRoot string
 	// Whole keeps each object besides its digest, which is needed to judge it as an update.
 	Whole bool
+	// AnyAnnotation keeps a Service that has one, for a cluster whose configuration is not known.
+	AnyAnnotation bool
 }
 
 // Located is an object and its place.
@@ -56,9 +58,6 @@ type Set struct {
 	Namespaces []Located[*corev1.Namespace]
 	// Setup are the objects of kinds.SetupKinds.
 	Setup []*kinds.Object
-	// Siblings are the groups of overlays that are alternatives to each other, such as those of
-	// one application for several clusters. What they render is not in the fields above.
-	Siblings [][]*Set
 
 	Errors []error
 	// Notes tell of what was skipped, and may not have been meant to be.
@@ -90,8 +89,10 @@ func Read(paths []string, options Options) *Set {
 			set.readFile(file, found.named.Has(file), start)
 		}
 	})
-	set.noteBarrenFolders(found.folders, overlays)
-	set.addOverlays(overlays)
+	for _, rendered := range overlays {
+		set.add(rendered.set)
+	}
+	set.noteBarrenFolders(found.folders)
 	set.rejectConflicts()
 	return set
 }
@@ -109,18 +110,6 @@ func (s *Set) add(part *Set) {
 	s.Notes = append(s.Notes, part.Notes...)
 }
 
-// Overlays returns the sets of all siblings.
-func (s *Set) Overlays() []*Set { return slices.Concat(s.Siblings...) }
-
-// AllObjects returns the objects of the set, and then those of its siblings.
-func (s *Set) AllObjects() []Object {
-	all := slices.Clip(s.Objects)
-	for _, overlay := range s.Overlays() {
-		all = append(all, overlay.Objects...)
-	}
-	return all
-}
-
 // addObject drops an object that the plugin would not judge, such as a Service with no host
 // annotation. An invalid object is an error if its kind is enforced, and otherwise gets a note.
 func (s *Set) addObject(kind *kinds.Kind, object kinds.APIObject, at Position, invalid ...error) {
@@ -132,7 +121,10 @@ func (s *Set) addObject(kind *kinds.Kind, object kinds.APIObject, at Position, i
 		s.Setup = append(s.Setup, s.reader.Digest(kind, object))
 		s.Setup[len(s.Setup)-1].Namespace = "" // A server ignores one that is stated.
 		return
-	case enforcement == config.KindIgnore || s.reader.Skips(kind, object):
+	case s.reader.Skips(kind, object) && (!s.AnyAnnotation || len(object.GetAnnotations()) == 0):
+		return
+	case enforcement == config.KindIgnore:
+		s.notef(at, "skipped the %s, as the configuration ignores its kind", kind.Name())
 		return
 	case len(invalid) > 0 && enforcement == config.KindDeny:
 		s.Errors = append(s.Errors, invalid...)

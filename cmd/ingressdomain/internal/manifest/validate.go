@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"encoding/json"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,6 +64,14 @@ func validatePolicy(p *v1alpha1.DomainPolicy) field.ErrorList {
 func validateExemption(e *v1alpha1.DomainExemption) field.ErrorList {
 	_, errs := policy.CompileExemption(e)
 	return append(validateMeta(e.ObjectMeta, apivalidation.NameIsDNSSubdomain), errs...)
+}
+
+func emptiedSelector(raw json.RawMessage) field.ErrorList {
+	var written policy.WrittenSpec
+	if !bytes.Contains(raw, []byte(`"namespaceSelector"`)) || json.Unmarshal(raw, &written) != nil { // That is reported where it is decoded in full.
+		return nil
+	}
+	return written.Validate(field.NewPath("spec"))
 }
 
 func validateNamespace(namespace *corev1.Namespace) field.ErrorList {

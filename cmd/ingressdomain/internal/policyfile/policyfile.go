@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 )
 
 const (
@@ -72,7 +73,7 @@ func Write(w io.Writer, policies []v1alpha1.DomainPolicy) error {
 		}
 		out.WriteString("---\n")
 		if review := policies[i].Annotations[ReviewAnnotation]; review != "" {
-			out.WriteString("# REVIEW: " + review + "\n")
+			out.WriteString("# REVIEW: " + text.Line(review) + "\n")
 		}
 		out.Write(data)
 	}

@@ -85,9 +85,7 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 	s := New(cfg)
 	lists, listing := errgroup.WithContext(ctx)
 	lists.Go(func() error {
-		return each(listing, "namespaces", c.client.CoreV1().Namespaces(), progress, func(namespace *corev1.Namespace) {
-			s.AddNamespace(namespace.Name, namespace.Labels)
-		})
+		return each(listing, "namespaces", c.client.CoreV1().Namespaces(), progress, s.loadNamespace)
 	})
 	lists.Go(func() error { return c.loadObjects(listing, s, updated, progress) })
 	lists.Go(func() error {
@@ -100,7 +98,8 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 	lists.Go(func() error {
 		return ifInstalled(each(listing, "DomainPolicies", c.dynamic.Resource(v1alpha1.DomainPolicies), progress, func(object *unstructured.Unstructured) {
 			stored := source.ReadPolicy(object)
-			p := &v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: stored.Name}, Spec: stored.Spec}
+			p := &v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: stored.Name, Annotations: object.GetAnnotations()}, Spec: stored.Spec}
+			delete(p.Annotations, corev1.LastAppliedConfigAnnotation)
 			if stored.Invalid != nil {
 				p.Spec.Namespaces, p.Spec.NamespaceSelector = nil, nil // It grants nothing.
 			}

@@ -26,7 +26,7 @@ type Exemption struct {
 func (s *Snapshot) addExemption(e *v1alpha1.DomainExemption) (inForce bool) {
 	compiled, _ := policy.CompileExemption(e)
 	if compiled == nil || !compiled.InForce(time.Now()) {
-		s.deleteExemption(e.Name)
+		s.DeleteExemption(e.Name)
 		return false
 	}
 	s.setExemption(Exemption{compiled, e.Spec})
@@ -45,10 +45,13 @@ func (s *Snapshot) setExemption(e Exemption) {
 	}
 }
 
-func (s *Snapshot) deleteExemption(name string) {
-	if i, exists := s.findExemption(name); exists {
+// DeleteExemption reports whether one of that name was in force.
+func (s *Snapshot) DeleteExemption(name string) bool {
+	i, exists := s.findExemption(name)
+	if exists {
 		s.Exemptions = slices.Delete(s.Exemptions, i, i+1)
 	}
+	return exists
 }
 
 func (s *Snapshot) exemptionsInForce() []*policy.Exemption {

@@ -33,6 +33,8 @@ type Result struct {
 	Rehearsed []policy.Violation
 	// LacksLabels is set if the verdict rests on the labels of an unknown namespace.
 	LacksLabels bool
+	// Owned are a few patterns that the namespace could use instead.
+	Owned []string
 	// AsksVerifier is set if a server would, and so might judge otherwise.
 	AsksVerifier bool
 	// Permitted are the uses that permits allow, and Adopted those of them that pass by an adopted one.
@@ -52,7 +54,7 @@ func (r *Result) Warnings() []policy.Violation { return slices.Concat(r.Tolerate
 func (s *Snapshot) result(key Key, v *verdict.Verdict) Result {
 	_, known := s.Labels(key.Namespace)
 	result := Result{Key: key, Tolerated: v.Violations, Rehearsed: v.Rehearsed, Grant: v.Grant, LacksLabels: v.LabelsMatter && !known && !v.Exempt}
-	result.Permitted, result.Adopted = v.Permitted, v.Adopted()
+	result.Permitted, result.Adopted, result.Owned = v.Permitted, v.Adopted(), v.Owned
 	if v.Refused() {
 		result.Violations, result.Tolerated = v.Violations, nil
 	} else if v.Excused != nil {
@@ -90,10 +92,13 @@ func (s *Snapshot) IntrudersOn(namespace string) []v1alpha1.ReportedIntruder {
 	return verdict.Report(slices.Values(found))
 }
 
-// JudgeHost judges a new Ingress with one rule.
-func (s *Snapshot) JudgeHost(namespace, host string, scope hosts.Scope) Result {
-	footprint := kinds.Footprint{Uses: []hosts.Use{kinds.IngressRule(host)}, Widens: true, Scope: scope}
-	return s.write(&verdict.Request{Kind: kinds.Ingress(), Namespace: namespace, Footprint: footprint}, nil)
+// JudgeHost judges the objects that TryHost would send, and returns the first refusal if there is one.
+func (s *Snapshot) JudgeHost(namespace, host string, scope hosts.Scope) (result Result, err error) {
+	all, err := probes(namespace, host, scope)
+	for i := 0; i < len(all) && len(result.Violations) == 0; i++ {
+		result = s.write(&verdict.Request{Kind: all[i].kind, Namespace: namespace, Footprint: s.reader.Read(all[i].kind, all[i].object, nil)}, nil)
+	}
+	return result, err
 }
 
 // write gives the verdict on a write. If that is admitted and has an object, it is stored.

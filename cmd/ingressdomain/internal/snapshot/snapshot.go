@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,9 @@ type Snapshot struct {
 	compiled map[string]*policy.Policy
 	// updated has the whole objects that files are about to update.
 	updated map[Key]kinds.APIObject
+	// applied has the labels that kubectl has set, and contacts whom to ask. Both are by namespace.
+	applied  map[string][]string
+	contacts map[string]string
 }
 
 // Key identifies an object.
@@ -70,6 +74,8 @@ func New(cfg *config.Configuration) *Snapshot {
 		reader:   kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
 		compiled: map[string]*policy.Policy{},
 		updated:  map[Key]kinds.APIObject{},
+		applied:  map[string][]string{},
+		contacts: map[string]string{},
 	}
 	for i := range cfg.Policies {
 		s.Policies[policy.Ref{Name: cfg.Policies[i].Name, Configured: true}] = &cfg.Policies[i]
@@ -89,13 +95,11 @@ func (s *Snapshot) StrictConfig() *config.Configuration {
 
 // Apply adds the policies, exemptions, Namespaces, classes and issuers of files, as kubectl apply would.
 func (s *Snapshot) Apply(files *manifest.Set) {
-	for _, set := range append(files.Overlays(), files) {
-		for _, object := range set.Setup {
-			s.Setup.Set(object)
-		}
+	for _, object := range files.Setup {
+		s.Setup.Set(object)
 	}
 	for _, namespace := range files.Namespaces {
-		s.AddNamespace(namespace.Object.Name, namespace.Object.Labels)
+		s.applyNamespace(namespace.Object)
 	}
 	for _, p := range files.Policies {
 		compiled, _ := policy.Compile(p.Object) // The reader has validated it.
@@ -129,6 +133,14 @@ func (s *Snapshot) DeletePolicy(name string) bool {
 func (s *Snapshot) Delete(key Key) {
 	delete(s.updated, key)
 	s.SetObject(&kinds.Object{Kind: key.Kind, NamespacedName: key.NamespacedName})
+}
+
+// DeleteNamespace removes one with its objects, and reports whether it existed.
+func (s *Snapshot) DeleteNamespace(name string) bool {
+	_, existed := s.Labels(name)
+	s.Snapshot.DeleteNamespace(name)
+	maps.DeleteFunc(s.updated, func(key Key, _ kinds.APIObject) bool { return key.Namespace == name })
+	return existed
 }
 
 // Digest returns an object from a file as it would be stored.

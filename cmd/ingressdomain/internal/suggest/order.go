@@ -18,7 +18,9 @@ import (
 // returns the objects that are harmed for that moment.
 func Order(s *snapshot.Snapshot, objects []*kinds.Object, policies []v1alpha1.DomainPolicy) ([]v1alpha1.DomainPolicy, []snapshot.Key) {
 	policies = slices.Clone(policies)
-	slices.SortStableFunc(policies, func(a, b v1alpha1.DomainPolicy) int { return cmp.Compare(breadth(&a), breadth(&b)) })
+	slices.SortStableFunc(policies, func(a, b v1alpha1.DomainPolicy) int {
+		return cmp.Or(cmp.Compare(breadth(&a), breadth(&b)), bySeriousness(a, b))
+	})
 	state := stateWith(s, objects)
 	// They are first ordered as if no earlier suggestion were stored, so that a run after they
 	// have been applied prints them in the same order.

@@ -8,12 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/policyfile"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
-	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/text"
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
 )
@@ -24,11 +21,18 @@ func Permits(s *snapshot.Snapshot, objects []*kinds.Object) (policies []v1alpha1
 	for _, object := range objects {
 		s.SetObject(object)
 	}
-	g := &suggester{snapshot: s, intents: []policy.View{s.Index.Enforced()}}
+	g := &suggester{snapshot: s, intents: []policy.View{s.Index.Enforced()}, routed: map[string][]string{}}
+	for _, object := range objects {
+		for _, v := range s.Evaluator.Audit(object).Violations {
+			if v.Holder != "" {
+				g.routed[v.Use.Value] = []string{v.Holder}
+			}
+		}
+	}
 	permits := s.Evaluator.Permits(objects, everyViolation).Of
 	for _, namespace := range slices.Sorted(maps.Keys(permits)) {
 		content, _ := json.Marshal(policy.Pack(permits[namespace])) // API types always encode.
-		policies = append(policies, permitPolicies(fmt.Sprintf("permits-%.4x", sha256.Sum256(content)), namespace, permits[namespace], g.describeAgainst)...)
+		policies = append(policies, permitPolicies(fmt.Sprintf("permits-%.4x", sha256.Sum256(content)), namespace, permits[namespace], g.markOfPermits)...)
 	}
 	for i := range policies {
 		compiled, _ := policy.Compile(&policies[i]) // Each permit has been validated.
@@ -37,26 +41,10 @@ func Permits(s *snapshot.Snapshot, objects []*kinds.Object) (policies []v1alpha1
 	return policies, failing(s.Evaluator, objects)
 }
 
-func permitPolicies(family, namespace string, permits []v1alpha1.Permit, against func(namespace, host string) string) (policies []v1alpha1.DomainPolicy) {
+func permitPolicies(family, namespace string, permits []v1alpha1.Permit, mark func(namespace string, permits []v1alpha1.Permit) string) (policies []v1alpha1.DomainPolicy) {
 	for i, list := range policy.Pack(permits) {
-		uses := sets.New[string]()
-		for _, p := range list {
-			if p.Host == "" || p.Use == v1alpha1.UseDefaultBackend {
-				uses.Insert(string(p.Use))
-			} else {
-				uses.Insert(p.Host + against(namespace, p.Host))
-			}
-		}
-		review := fmt.Sprintf("These let %s go on with what it does not own: %s. Remove each permit that it should not have.", namespace, text.Some(sets.List(uses)))
 		name := strings.TrimSuffix(fmt.Sprintf("%s-part%d", family, i+1), "-part1")
-		policies = append(policies, policyfile.New(name, namespace, v1alpha1.DomainPolicySpec{Namespaces: []string{namespace}, Permits: list}, review)...)
+		policies = append(policies, policyfile.New(name, namespace, v1alpha1.DomainPolicySpec{Namespaces: []string{namespace}, Permits: list}, mark(namespace, list))...)
 	}
 	return policies
-}
-
-func (g *suggester) describeAgainst(namespace, host string) string {
-	if ref, objected := g.objection(namespace, host); objected && !isSuggestion(ref) {
-		return fmt.Sprintf(" (against %s)", ref)
-	}
-	return ""
 }

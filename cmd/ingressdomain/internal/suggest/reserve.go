@@ -39,14 +39,14 @@ func (g *suggester) reserve(objects []*kinds.Object) (policies []v1alpha1.Domain
 	for _, host := range sets.List(unlisted) {
 		holder := g.holder(host)
 		objector, objected := g.objection(holder, host)
-		if strings.HasPrefix(objector.Name, prefix+"shared") && g.isNobodys(host) {
+		if strings.HasPrefix(objector.Name, prefix+"shared") {
 			objected = false // That is this suggestion, from an earlier run.
 		}
 		pattern, folds := g.domains.fold(host)
 		switch doubtful := len(g.users[host]) > 1 || g.users[host][0] != holder || g.unverified(host) || g.isSquat(host); {
 		case objected, hosts.KindOf(host) == hosts.Wildcard && (doubtful || !folds): // It gets a permit.
 		case g.isNobodys(host):
-			review := fmt.Sprintf("%s seems to be the host of none of %s. This reserves it for nobody, and permits let them go on.", host, text.Some(g.users[host]))
+			review := markNobodys + fmt.Sprintf("%s seems to be the host of none of %s. This reserves it for nobody, and permits let them go on.", host, text.Some(g.users[host]))
 			policies = append(policies, policyfile.New(prefix+"shared", host, v1alpha1.DomainPolicySpec{Hosts: []string{host}}, review)...)
 		case doubtful:
 			policies = append(policies, g.contested(host, holder, served[host])...)
@@ -101,17 +101,7 @@ func (g *suggester) holder(host string) string {
 // contested reserves a name for its holder. The paths that others serve are reserved for nobody, so that the
 // holder cannot take them, and their permits give no more than those routes.
 func (g *suggester) contested(host, holder string, served []servedPath) []v1alpha1.DomainPolicy {
-	review := fmt.Sprintf("%s is used by %s", host, text.Some(g.users[host]))
-	if found, isSquat := g.squats[host]; isSquat {
-		review += fmt.Sprintf(", within %s, which seems to belong to %s", found.domain, found.owner)
-	} else if g.snapshot.ClaimOf(host) == holder {
-		review += ", and is claimed by " + text.Line(holder)
-	}
-	if g.unverified(host) {
-		review += ", though the verifier has not said yes"
-	}
-	review += fmt.Sprintf(". This gives it to %s. Change or remove it if that is not its owner.", text.Line(holder))
-	own, others := sets.New[v1alpha1.PathPrefix]("/"), sets.New[v1alpha1.PathPrefix]()
+	own, others := sets.New[v1alpha1.PathPrefix](), sets.New[v1alpha1.PathPrefix]()
 	for _, s := range served {
 		if s.namespace == holder {
 			own.Insert(s.path)
@@ -119,13 +109,53 @@ func (g *suggester) contested(host, holder string, served []servedPath) []v1alph
 			others.Insert(s.path)
 		}
 	}
-	spec := v1alpha1.DomainPolicySpec{Hosts: []string{host}, Namespaces: []string{holder}, Paths: sets.List(own.Difference(others))}
+	review := g.describeContest(host, holder, own.Intersection(others).Len() > 0 || others.Len() == 0)
+	others = others.Difference(own) // A path that both serve counts as the holder's.
+	spec := v1alpha1.DomainPolicySpec{Hosts: []string{host}, Namespaces: []string{holder}, Paths: sets.List(own.Insert("/").Difference(others))}
 	kept := v1alpha1.DomainPolicySpec{Hosts: spec.Hosts, Paths: sets.List(others)}
-	if others.Len() == 0 || len(spec.Paths) == 0 || !isValid(&spec) || !isValid(&kept) {
-		spec.Paths = nil
-		return policyfile.New(prefix+"contested", host, spec, review)
+	switch {
+	case others.Len() == 0:
+		if spec.Paths = nil; g.needsRoomBelow(host) {
+			spec.Hosts = append(spec.Hosts, "*."+host)
+		}
+		return policyfile.New(prefix+"contested", host, spec, fmt.Sprintf("%s. This gives all of it to %s. Change or remove it if that is not its owner.", review, holder))
+	case len(spec.Paths) == 0 || !isValid(&spec) || !isValid(&kept):
+		return policyfile.New(prefix+"shared", host, v1alpha1.DomainPolicySpec{Hosts: spec.Hosts}, review+". Its paths cannot be divided, so this reserves it for nobody, and permits let them go on.")
 	}
+	review = fmt.Sprintf("%s. This gives %s %v, and keeps it out of %v. Change or remove it if that is not its owner.", review, holder, spec.Paths, kept.Paths)
 	return append(policyfile.New(prefix+"contested", host, spec, review), policyfile.New(prefix+"paths", host, kept, "")...)
+}
+
+func (g *suggester) describeContest(host, holder string, overlap bool) string {
+	mark, review := markUnverified, fmt.Sprintf("%s is used by %s", host, text.Some(g.users[host]))
+	switch found, isSquat := g.squats[host]; {
+	case !slices.Contains(g.users[host], holder):
+		mark, review = markContested, review+", and is claimed by "+text.Line(holder)
+	case isSquat:
+		mark, review = markSquat, review+fmt.Sprintf(", within %s, which seems to belong to %s", found.domain, found.owner)
+	case len(g.users[host]) > 1 && overlap:
+		mark = markContested
+	case len(g.users[host]) > 1:
+		mark = markShared
+	}
+	if g.unverified(host) {
+		review += ", though the verifier has not said yes"
+	}
+	return mark + review
+}
+
+// needsRoomBelow reports whether the pattern for another namespace would take the free names below a squat, where
+// only its own namespace has any.
+func (g *suggester) needsRoomBelow(host string) bool {
+	if _, folds := g.domains.fold(host); !folds || !g.isSquat(host) || g.holder(host) != g.users[host][0] {
+		return false
+	}
+	for other, users := range g.users {
+		if strings.HasSuffix(other, "."+host) && !slices.Equal(users, g.users[host]) {
+			return false
+		}
+	}
+	return true
 }
 
 func isValid(spec *v1alpha1.DomainPolicySpec) bool { return len(policy.Validate(spec, nil)) == 0 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/cmd/ingressdomain/internal/snapshot"
 	"github.com/ingressdomain/admission/internal/core/hosts"
@@ -29,6 +31,8 @@ type suggester struct {
 	routed, users map[string][]string
 	domains       *domains
 	squats        map[string]squat
+	// reserved are the patterns of these suggestions.
+	reserved sets.Set[string]
 	// intents show whom the cluster's policies mean a host for. They include the policies that
 	// allow nothing here: earlier suggestions, and rehearsals.
 	intents []policy.View
@@ -37,7 +41,7 @@ type suggester struct {
 // Policies returns the suggestions in a stable order, and the objects
 // that no added policy can make pass.
 func Policies(s *snapshot.Snapshot, objects []*kinds.Object) ([]v1alpha1.DomainPolicy, []snapshot.Result) {
-	g := &suggester{snapshot: s, state: stateWith(s, objects)}
+	g := &suggester{snapshot: s, state: stateWith(s, objects), reserved: sets.New[string]()}
 	for ref, p := range s.Policies {
 		if p.Spec.Adopted {
 			g.adopted = append(g.adopted, *p)
@@ -48,9 +52,14 @@ func Policies(s *snapshot.Snapshot, objects []*kinds.Object) ([]v1alpha1.DomainP
 	unlent := withoutLentUses(g.state, objects)
 	g.survey(unlent)
 	policies := g.reserve(unlent)
+	for i := range policies {
+		if g.reserved.Insert(policies[i].Spec.Hosts...); len(policies[i].Spec.Namespaces) == 1 {
+			policies[i].Spec.Contact = s.Contact(policies[i].Spec.Namespaces[0])
+		}
+	}
 	permits := g.evaluator(policies, g.adopted).Permits(objects, everyViolation).Of
 	for _, namespace := range slices.Sorted(maps.Keys(permits)) {
-		policies = append(policies, permitPolicies(prefix+"permits", namespace, permits[namespace], g.describeAgainst)...)
+		policies = append(policies, permitPolicies(prefix+"permits", namespace, permits[namespace], g.markOfPermits)...)
 	}
 	return policies, failing(g.evaluator(policies, g.adopted), objects)
 }
@@ -70,7 +79,9 @@ func isSuggestion(ref policy.Ref) bool { return !ref.Configured && strings.HasPr
 
 // evaluator refuses every unlisted name, so that the suggestions hold whatever unlistedHosts is.
 func (g *suggester) evaluator(more ...[]v1alpha1.DomainPolicy) *verdict.Evaluator {
-	return verdict.New(g.snapshot.StrictConfig(), policy.NewIndex(policy.UnlistedDeny, slices.Concat(append(more, g.written)...)), g.state)
+	cfg := g.snapshot.StrictConfig()
+	cfg.UnlistedHosts, cfg.Policies = policy.UnlistedDeny, slices.Concat(append(more, g.written)...)
+	return verdict.New(cfg, cfg.NewIndex(), g.state)
 }
 
 // stateWith returns the cluster's namespaces and claims, with objects as the stored ones.
@@ -160,12 +171,14 @@ func (g *suggester) survey(objects []*kinds.Object) {
 			owners = p.Spec.Namespaces
 		}
 		for _, pattern := range p.Spec.Hosts {
-			if !isSuggestion(ref) || !g.isSquat(pattern) {
+			if !isSuggestion(ref) || !g.isSquat(pattern) && !g.isSquat(strings.TrimPrefix(ref.Name, prefix+"contested.")) {
 				g.domains.reserve(pattern, owners...)
 			}
 		}
 	}
-	g.intents = []policy.View{policy.NewIndex(policy.UnlistedDeny, g.written).Rehearsal(), g.snapshot.Index.Enforced()}
+	written := g.snapshot.StrictConfig()
+	written.Policies = g.written
+	g.intents = []policy.View{written.NewIndex().Rehearsal(), g.snapshot.Index.Enforced()}
 }
 
 func (g *suggester) isSquat(host string) bool { return g.squats[host] != squat{} }

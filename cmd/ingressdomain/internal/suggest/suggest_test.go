@@ -43,6 +43,8 @@ func clusterWith(t *testing.T, unlisted string, uses []string, policies []v1alph
 		part := fixture.Hosts(strings.TrimPrefix(host, "-"))
 		if host, inTLS := strings.CutPrefix(host, "tls:"); inTLS {
 			part = fixture.TLS(host)
+		} else if host, path, hasPath := strings.Cut(host, "/"); hasPath {
+			part = fixture.Path(host, "/"+path)
 		}
 		name := fmt.Sprint("i", i)
 		kind, object := kinds.Ingress(), kinds.APIObject(fixture.Ingress(namespace, name, part))
@@ -125,32 +127,32 @@ func TestSuggestions(t *testing.T) {
 		"nor above one":                        {uses: "a p.s3.amazonaws.com,a q.s3.amazonaws.com", want: "[a] [p.s3.amazonaws.com q.s3.amazonaws.com]"},
 		"one's own wildcard covers one's own":  {uses: "a *.x.com,a p.x.com", want: "[a] [*.x.com]"},
 		"what passes needs nothing":            {uses: "a p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}},
-		"a shared host is for review":          {uses: "a x.com,b x.com", want: "REVIEW [a] [x.com]; REVIEW [b] Route:x.com"},
+		"a shared host is for review":          {uses: "a x.com,b x.com", want: "REVIEW [a] [x.com]; [b] Route:x.com"},
 		"so is a breach of a policy":           {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a]`}, want: "REVIEW [b] Route:p.x.com/"},
 		"so is a breach of a rehearsal":        {uses: "b p.x.com", existing: []string{`hosts: ["*.x.com"], namespaces: [a], enforcement: Warn`}, want: "REVIEW [b] Route:p.x.com/"},
-		"a vendor's name is nobody's":          {uses: "a tls:v.io,b tls:v.io", want: "REVIEW [] [v.io]; REVIEW [a] Certificate:v.io; REVIEW [b] Certificate:v.io"},
-		"so is a catch-all":                    {uses: "a -", want: "REVIEW [a] CatchAll"},
-		"so is a shared certificate":           {uses: "a tls:*.x.com,b tls:*.x.com", want: "REVIEW [a] Certificate:*.x.com; REVIEW [b] Certificate:*.x.com"},
-		"so is a wildcard over others":         {uses: "a *.x.com,b p.b.x.com,b q.b.x.com", want: "[b] [*.b.x.com]; REVIEW [a] Route:*.x.com"},
+		"a vendor's name is nobody's":          {uses: "a tls:v.io,b tls:v.io", want: "REVIEW [] [v.io]; [a] Certificate:v.io; [b] Certificate:v.io"},
+		"a catch-all is no contest":            {uses: "a -", want: "[a] CatchAll"},
+		"nor is a shared certificate":          {uses: "a tls:*.x.com,b tls:*.x.com", want: "[a] Certificate:*.x.com; [b] Certificate:*.x.com"},
+		"a wildcard over others is one":        {uses: "a *.x.com,b p.b.x.com,b q.b.x.com", want: "[b] [*.b.x.com]; REVIEW [a] Route:*.x.com"},
 		"nor where a public suffix lies below": {uses: "a p.one.amazonaws.com,a q.two.amazonaws.com", want: "[a] [p.one.amazonaws.com q.two.amazonaws.com]"},
 		"a name in another's domain is for review, and under its fold": {uses: "a auth.x.com,a p.auth.x.com,a q.auth.x.com,b login.auth.x.com,c x.com",
-			want: "REVIEW [b] [login.auth.x.com]; [a] [*.auth.x.com auth.x.com]; [c] [x.com]"},
+			want: "REVIEW [b] [*.login.auth.x.com login.auth.x.com]; [a] [*.auth.x.com auth.x.com]; [c] [x.com]"},
 		"however many names the stranger has":                       {uses: "a auth.x.com,b p.auth.x.com,b q.auth.x.com", want: "REVIEW [b] [p.auth.x.com]; REVIEW [b] [q.auth.x.com]; [a] [auth.x.com]"},
-		"also under a wildcard of the owner's":                      {uses: "a *.a.x.com,b p.a.x.com", want: "REVIEW [b] [p.a.x.com]; [a] [*.a.x.com]; REVIEW [a] Route:*.a.x.com"},
-		"and among many names of one owner":                         {uses: "a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com,b t.a.x.com,c x.com", want: "REVIEW [b] [t.a.x.com]; [a] [*.a.x.com]; [c] [x.com]"},
+		"also under a wildcard of the owner's":                      {uses: "a *.a.x.com,b p.a.x.com", want: "REVIEW [b] [*.p.a.x.com p.a.x.com]; [a] [*.a.x.com]; REVIEW [a] Route:*.a.x.com"},
+		"and among many names of one owner":                         {uses: "a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com,b t.a.x.com,c x.com", want: "REVIEW [b] [*.t.a.x.com t.a.x.com]; [a] [*.a.x.com]; [c] [x.com]"},
 		"and in a registered domain":                                {uses: "a x.com,a www.x.com,b login.x.com", want: "REVIEW [b] [login.x.com]; [a] [www.x.com x.com]"},
 		"but not in one that many share":                            {uses: "a apps.x.com,b b.apps.x.com,c c.apps.x.com,d d.apps.x.com", want: "[a] [apps.x.com]; [b] [b.apps.x.com]; [c] [c.apps.x.com]; [d] [d.apps.x.com]"},
-		"a route counts as an Ingress does":                         {uses: "a route:p.x.com,a q.x.com,b route:y.com,c y.com", want: "REVIEW [b] [y.com]; [a] [*.x.com]; REVIEW [c] Route:y.com"},
-		"a shared Gateway gets permits, and not its tenants' names": {uses: "edge gateway:*.x.com,edge gateway:p.x.com,a route:p.x.com", want: "[a] [p.x.com]; REVIEW [edge] Listener:*.x.com Listener:p.x.com"},
-		"and one for its redirect":                                  {uses: "edge gateway:*.x.com,edge HTTPRoute=parentRefs: [{name: shared}]", want: "REVIEW [edge] CatchAll Listener:*.x.com"},
+		"a route counts as an Ingress does":                         {uses: "a route:p.x.com,a q.x.com,b route:y.com,c y.com", want: "REVIEW [b] [y.com]; [a] [*.x.com]; [c] Route:y.com"},
+		"a shared Gateway gets permits, and not its tenants' names": {uses: "edge gateway:*.x.com,edge gateway:p.x.com,a route:p.x.com", want: "[a] [p.x.com]; [edge] Listener:*.x.com Listener:p.x.com"},
+		"and one for its redirect":                                  {uses: "edge gateway:*.x.com,edge HTTPRoute=parentRefs: [{name: shared}]", want: "[edge] CatchAll Listener:*.x.com"},
 		"names that nobody routes are not folded":                   {uses: "edge gateway:p.x.com,edge gateway:q.x.com", want: "[edge] [p.x.com q.x.com]"},
-		"nor are wildcard certificates":                             {uses: "a tls:*.p.x.com,a tls:*.q.x.com", want: "REVIEW [a] Certificate:*.p.x.com Certificate:*.q.x.com"},
+		"nor are wildcard certificates":                             {uses: "a tls:*.p.x.com,a tls:*.q.x.com", want: "[a] Certificate:*.p.x.com Certificate:*.q.x.com"},
 		"but not one that a policy gives away":                      {uses: "edge gateway:p.x.com", existing: []string{"hosts: [p.x.com], namespaces: [a]"}, want: "REVIEW [edge] Listener:p.x.com"},
 		"a hostless one gets a permit for its solver":               {uses: "edge gateway:,a route:p.x.com,edge HTTPRoute=parentRefs: [{name: shared}]; hostnames: [p.x.com]; rules: [{matches: [{path: {type: Exact; value: /.well-known/acme-challenge/t}}]}]", want: "[a] [p.x.com]; REVIEW [edge] Route:p.x.com"},
 		"Edge by policy is built upon":                              {uses: "edge gateway:p.x.com,a route:p.x.com", existing: []string{"namespaces: [edge], privileges: [Edge]"}, want: "[a] [p.x.com]"},
-		"a route outranks a listener":                               {uses: "a route:p.x.com,b Gateway=listeners: [{hostname: p.x.com; protocol: HTTP}]", want: "[a] [p.x.com]; REVIEW [b] Listener:p.x.com"},
-		"so is a hostless route":                                    {uses: "a HTTPRoute=parentRefs: [{name: own}]", want: "REVIEW [a] CatchAll"},
-		"so is a wildcard over a public suffix":                     {uses: "a *.com", want: "REVIEW [a] Route:*.com"},
+		"a route outranks a listener":                               {uses: "a route:p.x.com,b Gateway=listeners: [{hostname: p.x.com; protocol: HTTP}]", want: "[a] [p.x.com]; [b] Listener:p.x.com"},
+		"a hostless route gets a permit":                            {uses: "a HTTPRoute=parentRefs: [{name: own}]", want: "[a] CatchAll"},
+		"so does a wildcard over a public suffix":                   {uses: "a *.com", want: "[a] Route:*.com"},
 	} {
 		if got := summarize(suggested(t, strings.Split(tc.uses, ","), tc.existing...)); got != tc.want {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
@@ -164,7 +166,7 @@ func TestAnEarlierSuggestionIsNotOverriddenInSilence(t *testing.T) {
 	if want := "REVIEW [b] Route:r.x.com/ Route:s.x.com/"; summarize(got) != want {
 		t.Fatalf("got %s, want %s", summarize(got), want)
 	}
-	if review := got[0].Annotations[policyfile.ReviewAnnotation]; !strings.Contains(review, "does not own: r.x.com, s.x.com.") {
+	if review := got[0].Annotations[policyfile.ReviewAnnotation]; !strings.Contains(review, "go on with r.x.com, s.x.com.") {
 		t.Errorf("got %s", review)
 	}
 }
