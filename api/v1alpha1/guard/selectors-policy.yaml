@@ -22,8 +22,8 @@ spec:
     - expression: >-
         variables.selector == null || oldObject != null && dyn(oldObject).?spec.?namespaceSelector.orValue(null) == variables.selector ||
         variables.selector.all(field, variables.selector[field] != null && size(variables.selector[field]) > 0) &&
-        !variables.applied.matches('"match(Labels|Expressions)":null')
+        (size(variables.selector) > 0 || !variables.applied.matches('"match(Labels|Expressions)":null'))
       reason: Invalid
       message: >-
-        spec.namespaceSelector has matchLabels or matchExpressions with nothing in it, which every namespace matches. Fill it in or remove
+        spec.namespaceSelector has matchLabels or matchExpressions with nothing in it, which keeps no namespace out. Fill it in or remove
         it. To select every namespace, write namespaceSelector: {}.

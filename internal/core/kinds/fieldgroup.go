@@ -86,6 +86,7 @@ func (g *fieldGroup) read(s *survey, item any, indexes []int) {
 		})
 		if !stated && f.Form == FormRelative {
 			f.read(s, "", indexes)
+			f.readDelegation(s, item, "", indexes)
 		}
 	}
 	if g.hostless != nil && !found {
@@ -123,9 +124,12 @@ func (f *groupedField) readDelegation(s *survey, item any, name string, indexes 
 	if f.RecordType == "" || len(f.rest) == 0 {
 		return
 	}
+	if f.Form == FormRelative {
+		name = cmp.Or(name, apex)
+	}
 	s.walkText(append(slices.Clone(f.rest[:len(f.rest)-1]), step{key: f.RecordType}), item, indexes, func(recordType string, _ []int) {
 		if delegates(recordType, name) {
-			(&groupedField{Field: f.Field, at: f.delegation}).read(s, "*."+name, indexes)
+			(&groupedField{Field: f.Field, at: f.delegation}).read(s, strings.TrimSuffix("*."+name, "."+apex), indexes)
 		}
 	})
 }

@@ -124,6 +124,9 @@ func (v View) SomeOwned(namespace Namespace) (owned []string) {
 				if variant.flat {
 					text = "*-" + text
 				}
+				if len(p.paths) > 0 {
+					text = "paths of " + text
+				}
 				if !slices.Contains(owned, text) {
 					owned = append(owned, text)
 				}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/hosts"
 	"github.com/ingressdomain/admission/internal/fixture"
@@ -84,12 +86,21 @@ func TestAProofCountsOnlyWhereProofsAreConfigured(t *testing.T) {
 	}
 }
 
-func TestOnlyItsOwnerDelegatesADomain(t *testing.T) {
+func TestOnlyItsOwnerAnswersForAllOfADomain(t *testing.T) {
 	view := proving(UnlistedAllow, `hosts: ["*.given.test"], namespaces: [a]`).Enforced()
 	for domain, want := range map[string][2]bool{"shop.a.test": {true, false}, "x.given.test": {true, true}, "free.test": {false, false}, "www.a.test": {false, false}} {
-		uses := []hosts.Use{hosts.Use{Kind: hosts.Wildcard, Role: hosts.RoleDNS, Value: "*." + domain}.At(&hosts.Place{Delegates: true})}
+		uses := []hosts.Use{hosts.Use{Kind: hosts.Wildcard, Role: hosts.RoleDNS, Value: "*." + domain}.At(&hosts.Place{})}
 		if got := [2]bool{outcomeOf(view.Judge(teamA, uses)) == "", outcomeOf(view.JudgeLent(teamA, uses, hosts.Scope{})) == ""}; got != want {
 			t.Errorf("%s: whether it may, and may let a grantee: %v", domain, got)
+		}
+	}
+	index := proving(UnlistedDeny)
+	lapsing, _ := Compile(ProvedPolicy("sold.test", []string{"a"}, v1alpha1.ProvedBy{Cluster: ourCluster, MissingSince: &metav1.Time{}}))
+	index.Set(lapsing)
+	for _, delegates := range []bool{false, true} {
+		uses := []hosts.Use{hosts.Use{Kind: hosts.Wildcard, Role: hosts.RoleDNS, Value: "*.sold.test"}.At(&hosts.Place{Delegates: delegates})}
+		if got := outcomeOf(index.Enforced().Judge(teamA, uses)); (got != "") != delegates {
+			t.Errorf("with no record, and a delegation: %t, got %q", delegates, got)
 		}
 	}
 }

@@ -62,7 +62,7 @@ type WrittenSpec struct {
 func (w *WrittenSpec) Validate(spec *field.Path) (errs field.ErrorList) {
 	for _, name := range []string{"matchLabels", "matchExpressions"} {
 		if text := strings.Join(strings.Fields(string(w.Spec.NamespaceSelector[name])), ""); text == "null" || text == "{}" || text == "[]" {
-			errs = append(errs, field.Required(spec.Child("namespaceSelector", name), "it is empty, so every namespace matches it; fill it in or remove it, and to select all write namespaceSelector: {}"))
+			errs = append(errs, field.Required(spec.Child("namespaceSelector", name), "it is empty, so it keeps no namespace out; fill it in or remove it, and to select all write namespaceSelector: {}"))
 		}
 	}
 	return errs

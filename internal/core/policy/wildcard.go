@@ -35,9 +35,12 @@ func (s *subject) judgeWildcard(use hosts.Use) finding {
 			return found
 		}
 	}
-	// Whoever a domain is delegated to can prove it. So that is only for its owner, unless no proof could count.
-	if use.Place().Delegates && s.index.cluster != "" && (!governed || s.lends && s.first(m).proof != nil) {
-		return finding{reason: ReasonWildcardUnlisted}
+	// Whoever answers for all names below a domain can prove one. So where a proof could count that is only for
+	// its owner, and an owner whose record is gone must not come to serve it.
+	if use.Role == hosts.RoleDNS && s.index.cluster != "" {
+		if !governed || s.first(m).proof != nil && (s.lends || use.Place().Delegates && s.first(m).proof.MissingSince != nil) {
+			return finding{reason: ReasonWildcardUnlisted}
+		}
 	}
 	return remember(&s.memo.wildcards, key, func() finding { return s.judgeNewWildcard(key) })
 }

@@ -38,8 +38,8 @@ func contested(t *testing.T) *world {
 	return w
 }
 
-func (w *world) reachedBy(by Eviction, object *kinds.Object, exemptions ...*policy.Exemption) []Intrusion {
-	return slices.DeleteFunc(w.Intrusions(object, w.Audit(object).Violations), func(in Intrusion) bool { return w.Reach(by, &in, exemptions) != Reached })
+func (w *world) reachedBy(by Eviction, object *kinds.Object) []Intrusion {
+	return slices.DeleteFunc(w.Intrusions(object, w.Audit(object).Violations), func(in Intrusion) bool { return w.Reach(by, &in, nil) != Reached })
 }
 
 // evict returns what is left of an object, which is the object itself if nothing can be done.

@@ -47,6 +47,8 @@ type Evidence struct {
 	Named    []string
 	// OwnersLeft is set if, with no askers, an owner's namespace is deleted.
 	OwnersLeft bool
+	// Withdrawn is set if the last proof was seen to go, so that a MissingSince is not that of a hold.
+	Withdrawn bool
 
 	// At is when the answer came, or with no askers the present.
 	At          time.Time
@@ -68,7 +70,7 @@ func (p Proved) After(e Evidence) Proved {
 		return slices.DeleteFunc(slices.Clone(namespaces), func(namespace string) bool { return !e.Askers.Has(namespace) })
 	}
 	switch {
-	case len(e.Askers) == 0 && !e.OwnersLeft && p.MissingSince.IsZero():
+	case len(e.Askers) == 0 && !e.OwnersLeft && (e.Withdrawn || p.MissingSince.IsZero()):
 		return Proved{}
 	case len(e.Askers) == 0:
 		p = p.missing(e.At, e.Hold)

@@ -17,9 +17,9 @@ func TestWhoHasProvedADomain(t *testing.T) {
 	for name, tc := range map[string]struct {
 		owners, askers, named string
 		// missing is the hours for which the record has been.
-		missing    int
-		ownersLeft bool
-		want       string
+		missing               int
+		ownersLeft, withdrawn bool
+		want                  string
 	}{
 		"one that asks and is named":            {askers: "a b", named: "a", want: "a"},
 		"several":                               {owners: "a", askers: "a b", named: "a b c", want: "a b"},
@@ -34,6 +34,7 @@ func TestWhoHasProvedADomain(t *testing.T) {
 		"unless the lookup fails":               {owners: "a", askers: "a", named: failed, missing: 99, want: "a missing"},
 		"or the record is back":                 {owners: "a", askers: "a", named: "a", missing: 99, want: "a"},
 		"not one that has stopped asking":       {owners: "a"},
+		"also within the grace":                 {owners: "a", missing: 1, withdrawn: true},
 		"nor beside one that asks":              {owners: "a b", askers: "b", named: failed, want: "b"},
 		"one whose namespace is deleted":        {owners: "a", ownersLeft: true, want: "a missing"},
 		"and is being restored":                 {owners: "a", missing: 19, want: "a missing"},
@@ -44,7 +45,7 @@ func TestWhoHasProvedADomain(t *testing.T) {
 			if tc.missing > 0 {
 				was.MissingSince = now.Add(-time.Duration(tc.missing) * time.Hour)
 			}
-			e := Evidence{Askers: sets.New(strings.Fields(tc.askers)...), Answered: tc.named != failed, Named: strings.Fields(tc.named), OwnersLeft: tc.ownersLeft, At: now, Grace: 10 * time.Hour, Hold: 20 * time.Hour}
+			e := Evidence{Askers: sets.New(strings.Fields(tc.askers)...), Answered: tc.named != failed, Named: strings.Fields(tc.named), OwnersLeft: tc.ownersLeft, Withdrawn: tc.withdrawn, At: now, Grace: 10 * time.Hour, Hold: 20 * time.Hour}
 			is := was.After(e)
 			got := strings.Join(is.Owners, " ")
 			if !is.MissingSince.IsZero() {

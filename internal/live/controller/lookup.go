@@ -57,7 +57,9 @@ func lookUp(ctx context.Context, cfg *config.Proofs, domain string) sighting {
 	var sibling answer
 	named := policy.NamedBy(cfg.Cluster, own.texts)
 	if err == nil && len(named) > 0 {
-		sibling, err = resolve(ctx, cfg, "_"+strings.ToLower(rand.Text())[:len(policy.ChallengeLabel)-1]+"."+domain+".")
+		if sibling, err = resolve(ctx, cfg, "_"+strings.ToLower(rand.Text())[:len(policy.ChallengeLabel)-1]+"."+domain+"."); err != nil {
+			err = fmt.Errorf("the record is there, but for a random name beside it, which shows a wildcard, %w", err)
+		}
 	}
 	if err != nil {
 		return sighting{failure: err.Error()}

@@ -75,7 +75,7 @@ func (p *prover) evidence(domain string) (verdict.Evidence, bool) {
 	}
 	state := p.stateOf(domain)
 	e := verdict.Evidence{
-		Askers: sets.KeySet(state.askers), Answered: !state.lookedUp.IsZero() && state.last.failure == "", Named: state.last.named, At: state.lookedUp,
+		Askers: sets.KeySet(state.askers), Answered: !state.lookedUp.IsZero() && state.last.failure == "", Named: state.last.named, At: state.lookedUp, Withdrawn: state.withdrawn,
 		Grace: p.config.Grace.Duration.Duration, Hold: p.caches.Config.Claims.DeletedNamespaceHold.Duration.Duration,
 	}
 	if len(e.Askers) == 0 { // No lookup keeps the last one fresh.
@@ -110,24 +110,52 @@ func (p *prover) record(ctx context.Context, domain string, pace *rate.Limiter) 
 	if e, known = p.evidence(domain); !known { // The wait for the pace can be long.
 		return nil
 	}
-	for i := 0; len(e.Askers) == 0 && !e.OwnersLeft && i < len(was.Owners); i++ {
-		// The cache may learn that a namespace is being deleted after its proofs have gone.
-		namespace, err := p.client.CoreV1().Namespaces().Get(ctx, was.Owners[i], metav1.GetOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
+	if len(e.Askers) == 0 {
+		if e.OwnersLeft, err = p.beginsHold(ctx, domain, was.Owners); err != nil {
 			return err
 		}
-		e.OwnersLeft = err != nil || namespace.DeletionTimestamp != nil
 	}
 	next := was.After(e)
 	if len(next.Owners) > 0 && next.Equal(was) || len(next.Owners) == 0 && object == nil {
 		return nil
 	}
+	p.noteUnasked(domain, was, next)
 	err = p.store(ctx, domain, object, next)
 	metrics.ControllerWrites.WithLabelValues(v1alpha1.DomainPolicies.Resource, map[bool]string{true: "success", false: "error"}[err == nil]).Inc()
 	if err == nil {
 		p.tellOwners(domain, was, next)
 	}
 	return err
+}
+
+// beginsHold reports whether the namespace of an owner that has asked is deleted.
+func (p *prover) beginsHold(ctx context.Context, domain string, owners []string) (bool, error) {
+	p.mu.Lock()
+	state := p.stateOf(domain)
+	asked := sets.New(owners...).Delete(state.unasked...)
+	p.mu.Unlock()
+	for owner := range asked {
+		// The cache may learn that a namespace is being deleted after its proofs have gone.
+		namespace, err := p.client.CoreV1().Namespaces().Get(ctx, owner, metav1.GetOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return false, err
+		} else if err != nil || namespace.DeletionTimestamp != nil {
+			p.mu.Lock()
+			state.withdrawn = false
+			p.mu.Unlock()
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (p *prover) noteUnasked(domain string, was, next verdict.Proved) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	state := p.stateOf(domain)
+	state.unasked = slices.DeleteFunc(slices.Clone(next.Owners), func(owner string) bool {
+		return state.askers[owner] != nil || slices.Contains(was.Owners, owner) && !slices.Contains(state.unasked, owner)
+	})
 }
 
 // store writes only over the version that was read, which is nil if there was none.

@@ -65,6 +65,11 @@ type domainState struct {
 	lookedUp time.Time
 	// askersDue is set for a policy whose proofs this leader has never seen, since a restore brings them later.
 	askersDue time.Time
+	// withdrawn is set from when a proof goes until a hold begins.
+	withdrawn bool
+	// unasked are the owners that only the DNS has named. They get no hold, or a tenant could pile up policies by naming
+	// namespaces that do not exist.
+	unasked []string
 	// warned is when its owners were last told that the record is missing.
 	warned time.Time
 }
@@ -123,6 +128,7 @@ func (p *prover) swap(name key, proof *subject[proofSpec], spread bool) {
 		askers := p.domains[old.spec.domain].askers
 		if delete(askers[name.Namespace].names, name.Name); len(askers[name.Namespace].names) == 0 {
 			delete(askers, name.Namespace)
+			p.domains[old.spec.domain].withdrawn = true
 			p.records.Add(key{Name: old.spec.domain})
 		}
 	}
@@ -131,6 +137,7 @@ func (p *prover) swap(name key, proof *subject[proofSpec], spread bool) {
 	}
 	domain := p.stateOf(proof.spec.domain)
 	p.proofs[name], domain.askersDue = proof, time.Time{}
+	domain.unasked = slices.DeleteFunc(domain.unasked, func(owner string) bool { return owner == name.Namespace })
 	domain.askers[name.Namespace] = cmp.Or(domain.askers[name.Namespace], &asker{names: map[string]*subject[proofSpec]{}})
 	domain.askers[name.Namespace].names[name.Name] = proof
 	if old == nil || old.version != proof.version {

@@ -131,6 +131,8 @@ func (t *target) checkByDryRuns(ctx context.Context, paths []string, forbidden e
 	files.Objects = nil
 	for _, object := range objects {
 		switch trial, err := cluster.Try(ctx, object); {
+		case errors.Is(err, snapshot.ErrMayNotTry) && object.Digest.Kind.IsOwn():
+			t.notef("note: %s is not checked, since you may not write it", snapshot.KeyOf(object.Digest))
 		case err != nil:
 			files.Errors = append(files.Errors, &manifest.Error{File: object.File(), Line: object.Line(""), Err: err})
 		case trial.Judged || !object.Digest.IsEmpty():

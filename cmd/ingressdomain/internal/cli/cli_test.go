@@ -369,7 +369,7 @@ func TestAnEmptiedSelectorIsAnError(t *testing.T) {
 	for kind, rest := range map[string]string{"DomainPolicy": "hosts: [a.test]", "DomainGrant": "hosts: [a.test]", "DomainExemption": "reason: down\n  expires: 2999-01-01T00:00:00Z"} {
 		for selector, code := range map[string]int{"{}": 0, "\n    matchLabels:\n      # team: a": 2, "{matchLabels: {}}": 2, "{matchLabels: {a: b}, matchExpressions: []}": 2} {
 			text := "apiVersion: ingressdomain.dev/v1alpha1\nkind: " + kind + "\nmetadata: {name: a}\nspec:\n  " + rest + "\n  namespaceSelector: " + selector + "\n"
-			run(text, "check", "-", "--allow-empty").expect(t, code, map[int]string{2: "every namespace matches it"}[code])
+			run(text, "check", "-", "--allow-empty").expect(t, code, map[int]string{2: "keeps no namespace out"}[code])
 		}
 	}
 	run(domainPolicy("p", "hosts: [a.test], sharing: FirstCome, hold: 7d"), "check", "-").expect(t, 2, "168h for 7 days")

@@ -116,11 +116,7 @@ func (t *target) readForSuggest(ctx context.Context, paths []string) (*snapshot.
 		return nil, nil, errNoObject
 	}
 	state.Apply(files)
-	var objects []*kinds.Object
-	for _, found := range files.Objects {
-		objects = append(objects, state.Digest(found))
-	}
-	return state, objects, nil
+	return state, state.Digests(files.Objects), nil
 }
 
 func (s streams) printPolicies(format string, policies []v1alpha1.DomainPolicy) error {

@@ -143,13 +143,16 @@ func (s *Snapshot) DeleteNamespace(name string) bool {
 	return existed
 }
 
-// Digest returns an object from a file as it would be stored.
-func (s *Snapshot) Digest(found manifest.Object) *kinds.Object {
-	digest := found.Digest
-	if found.Whole != nil {
-		digest = s.reader.Digest(digest.Kind, s.withDefaultHost(found, nil))
+// Digests returns what would be stored of objects in files, with their default hosts and with the ages that Admit gives them.
+func (s *Snapshot) Digests(objects []manifest.Object) []*kinds.Object {
+	digests, created := make([]*kinds.Object, len(objects)), s.creationTimes(objects)
+	for i, found := range objects {
+		if digests[i] = found.Digest; found.Whole != nil {
+			digests[i] = s.reader.Digest(found.Digest.Kind, s.withDefaultHost(found, nil))
+		}
+		digests[i].Created = created[i]
 	}
-	return digest
+	return digests
 }
 
 // ClaimOf returns the namespace in a name's claim, or "" if it has none.

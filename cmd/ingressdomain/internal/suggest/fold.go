@@ -109,7 +109,7 @@ func (d *domains) occupy(name string, namespaces []string) *subtree {
 }
 
 // fold returns the "*." pattern that should stand for a name or wildcard, if any: the
-// one that covers the most of the namespace's hosts, and of those the narrowest. The hosts must
+// one that covers the most of the namespace's hosts, and of those the narrowest. Unless it uses the parent, they must
 // lie under several children, or "shop.example.com" and its subdomains would earn "*.example.com".
 func (d *domains) fold(host string) (string, bool) {
 	for parent := range ancestors(host) {
@@ -120,7 +120,7 @@ func (d *domains) fold(host string) (string, bool) {
 	best, most := "", 0
 	for parent := range ancestors(host) {
 		s := d.subtrees[parent]
-		if s != nil && !s.shared && s.below > most && (d.users["*."+parent] != nil || s.forks) {
+		if s != nil && !s.shared && s.below > most && (d.users["*."+parent] != nil || d.users[parent] != nil || s.forks) {
 			best, most = "*."+parent, s.below
 		}
 	}

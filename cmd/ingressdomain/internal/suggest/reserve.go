@@ -115,10 +115,11 @@ func (g *suggester) contested(host, holder string, served []servedPath) []v1alph
 	kept := v1alpha1.DomainPolicySpec{Hosts: spec.Hosts, Paths: sets.List(others)}
 	switch {
 	case others.Len() == 0:
+		given := "all of it"
 		if spec.Paths = nil; g.needsRoomBelow(host) {
-			spec.Hosts = append(spec.Hosts, "*."+host)
+			spec.Hosts, given = append(spec.Hosts, "*."+host), "it and *."+host
 		}
-		return policyfile.New(prefix+"contested", host, spec, fmt.Sprintf("%s. This gives all of it to %s. Change or remove it if that is not its owner.", review, holder))
+		return policyfile.New(prefix+"contested", host, spec, fmt.Sprintf("%s. This gives %s to %s. Change or remove it if that is not its owner.", review, given, holder))
 	case len(spec.Paths) == 0 || !isValid(&spec) || !isValid(&kept):
 		return policyfile.New(prefix+"shared", host, v1alpha1.DomainPolicySpec{Hosts: spec.Hosts}, review+". Its paths cannot be divided, so this reserves it for nobody, and permits let them go on.")
 	}

@@ -90,6 +90,12 @@ func TestAPolicyForTheHostAloneShowsTheSuggestionThatIsLeft(t *testing.T) {
 			t.Errorf("%q: with no policy, got %v", uses, Overruled(s))
 		}
 	}
+	for spec, want := range map[string]int{"hosts: [api.a.com], namespaces: [b], paths: [/users]": 0, "hosts: [api.a.com], namespaces: [a], paths: [/users]": 1, "hosts: [pay.shop.a.com], namespaces: [a]": 2} {
+		uses := []string{"a api.a.com/", "b api.a.com/users/", "a shop.a.com", "a www.shop.a.com", "b pay.shop.a.com"}
+		if s, _ := cluster(t, uses, append(suggested(t, uses), *fixture.Policy("mine", spec))); len(Overruled(s)) != want {
+			t.Errorf("%s: got %v", spec, Overruled(s))
+		}
+	}
 	uses, written := []string{"b a.com"}, *fixture.Policy("p0", "hosts: [a.com], namespaces: [a]")
 	if s, _ := cluster(t, uses, append([]v1alpha1.DomainPolicy{written}, suggested(t, uses, "hosts: [a.com], namespaces: [a]")...)); len(Overruled(s)) > 0 {
 		t.Errorf("a permit that was marked as against the policy gives %v", Overruled(s))

@@ -19,7 +19,7 @@ type population struct {
 
 // findSquats guesses from who uses which names, and from no policy. It looks only at hosts that
 // have one user.
-func findSquats(users map[string][]string) map[string]squat {
+func findSquats(users map[string][]string, holder func(host string) string) map[string]squat {
 	populations := map[string]*population{}
 	for host, namespaces := range users {
 		for _, domain := range domainsOver(host) {
@@ -34,7 +34,7 @@ func findSquats(users map[string][]string) map[string]squat {
 	}
 	owners := make(map[string][]string, len(populations))
 	for domain, p := range populations {
-		owners[domain] = p.owners(domain, users)
+		owners[domain] = p.owners(domain, users, holder)
 	}
 
 	squats := map[string]squat{}
@@ -67,7 +67,7 @@ func domainsOver(host string) (domains []string) {
 
 // owners returns the namespace that a domain seems to belong to, or none if it seems shared. If one
 // has its very name and another nearly all the rest, either may be the squatter, and it returns both.
-func (p *population) owners(domain string, users map[string][]string) (owners []string) {
+func (p *population) owners(domain string, users map[string][]string, holder func(host string) string) (owners []string) {
 	if len(p.names) < 2 {
 		return nil
 	}
@@ -81,8 +81,10 @@ func (p *population) owners(domain string, users map[string][]string) (owners []
 	}
 	// A registered domain is often shared, with its own name or a fallback in some namespace.
 	registered := len(domainsOver(domain)) == 1
-	head := most(users[domain])
-	if head == "" && !registered {
+	var head string
+	if users[domain] != nil {
+		head = holder(domain)
+	} else if !registered {
 		head = most(users["*."+domain])
 	}
 	const fewNeighbours, manyNames = 2, 4

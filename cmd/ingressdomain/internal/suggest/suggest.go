@@ -156,7 +156,7 @@ func (g *suggester) survey(objects []*kinds.Object) {
 	maps.DeleteFunc(g.users, func(host string, _ []string) bool { return hosts.KindOf(host) == hosts.Wildcard })
 	g.routed = snapshot.Users(routes)
 	maps.Copy(g.users, g.routed)
-	g.squats = findSquats(g.users)
+	g.squats = findSquats(g.users, g.holder)
 	g.domains = newDomains(g.users, g.squats)
 	for host, namespace := range g.snapshot.Claims() {
 		if g.unverified(host) {

@@ -55,7 +55,7 @@ func clusterWith(t *testing.T, unlisted string, uses []string, policies []v1alph
 		} else if named, spec, isAny := strings.Cut(host, "="); isAny {
 			kind, object = kindNamed(named), fixture.GatewayAPI(named, namespace, name, strings.ReplaceAll(spec, ";", ","))
 		}
-		s.SetObject(s.Digest(manifest.Object{Digest: kinds.Reader{}.Digest(kind, object)}))
+		s.SetObject(kinds.Reader{}.Digest(kind, object))
 	}
 	return s, s.Objects()
 }
@@ -111,9 +111,11 @@ func TestSuggestions(t *testing.T) {
 		uses, want string
 		existing   []string
 	}{
-		"one host is not folded":           {uses: "a www.x.com", want: "[a] [www.x.com]"},
-		"a subtree folds at its narrowest": {uses: "a p.shop.x.com,a q.r.shop.x.com,a shop.x.com,b x.com", want: "[a] [*.shop.x.com shop.x.com]; [b] [x.com]"},
-		"and not over its parent":          {uses: "a shop.x.com,a p.shop.x.com,a q.shop.x.com", want: "[a] [*.shop.x.com shop.x.com]"},
+		"one host is not folded":                {uses: "a www.x.com", want: "[a] [www.x.com]"},
+		"a subtree folds at its narrowest":      {uses: "a p.shop.x.com,a q.r.shop.x.com,a shop.x.com,b x.com", want: "[a] [*.shop.x.com shop.x.com]; [b] [x.com]"},
+		"one name below one's own is enough":    {uses: "a shop.x.com,a www.shop.x.com", want: "[a] [*.shop.x.com shop.x.com]"},
+		"a squat on a host hides none below it": {uses: "a w.x.com/,b w.x.com/login/,b p.w.x.com", want: "REVIEW [b] [p.w.x.com]; REVIEW [a] [w.x.com] at [/]; [] [w.x.com] at [/login]; [b] Route:w.x.com/login/"},
+		"and not over its parent":               {uses: "a shop.x.com,a p.shop.x.com,a q.shop.x.com", want: "[a] [*.shop.x.com shop.x.com]"},
 		"a domain in dispute is for review on both sides": {uses: "b a.x.com,a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com",
 			want: "REVIEW [b] [a.x.com]; REVIEW [a] [p.a.x.com]; REVIEW [a] [q.a.x.com]; REVIEW [a] [r.a.x.com]; REVIEW [a] [s.a.x.com]"},
 		"a neighbour prevents it":              {uses: "a p.x.com,a q.x.com,b r.x.com", want: "[a] [p.x.com q.x.com]; [b] [r.x.com]"},
@@ -140,7 +142,7 @@ func TestSuggestions(t *testing.T) {
 		"however many names the stranger has":                       {uses: "a auth.x.com,b p.auth.x.com,b q.auth.x.com", want: "REVIEW [b] [p.auth.x.com]; REVIEW [b] [q.auth.x.com]; [a] [auth.x.com]"},
 		"also under a wildcard of the owner's":                      {uses: "a *.a.x.com,b p.a.x.com", want: "REVIEW [b] [*.p.a.x.com p.a.x.com]; [a] [*.a.x.com]; REVIEW [a] Route:*.a.x.com"},
 		"and among many names of one owner":                         {uses: "a p.a.x.com,a q.a.x.com,a r.a.x.com,a s.a.x.com,b t.a.x.com,c x.com", want: "REVIEW [b] [*.t.a.x.com t.a.x.com]; [a] [*.a.x.com]; [c] [x.com]"},
-		"and in a registered domain":                                {uses: "a x.com,a www.x.com,b login.x.com", want: "REVIEW [b] [login.x.com]; [a] [www.x.com x.com]"},
+		"and in a registered domain":                                {uses: "a x.com,a www.x.com,b login.x.com", want: "REVIEW [b] [*.login.x.com login.x.com]; [a] [*.x.com x.com]"},
 		"but not in one that many share":                            {uses: "a apps.x.com,b b.apps.x.com,c c.apps.x.com,d d.apps.x.com", want: "[a] [apps.x.com]; [b] [b.apps.x.com]; [c] [c.apps.x.com]; [d] [d.apps.x.com]"},
 		"a route counts as an Ingress does":                         {uses: "a route:p.x.com,a q.x.com,b route:y.com,c y.com", want: "REVIEW [b] [y.com]; [a] [*.x.com]; [c] Route:y.com"},
 		"a shared Gateway gets permits, and not its tenants' names": {uses: "edge gateway:*.x.com,edge gateway:p.x.com,a route:p.x.com", want: "[a] [p.x.com]; [edge] Listener:*.x.com Listener:p.x.com"},
