@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
@@ -71,11 +72,11 @@ func percentile(all []time.Duration, p int) time.Duration {
 }
 
 // start returns a server on its own etcd, with the tenant "a".
-func start(b *testing.B, plugin bool) *cluster.Server {
+func start(b *testing.B, plugin bool, more ...string) *cluster.Server {
 	c := cluster.NewDurable(b)
 	var args []string
 	if plugin {
-		args = c.Plugin(b, "otherKinds: Deny, namespaceBudget: 1Gi, claims: {maxPerNamespace: 1000000}")
+		args = c.Plugin(b, "otherKinds: Deny, namespaceBudget: 1Gi, claims: {maxPerNamespace: 1000000}, "+strings.Join(more, ", "))
 	}
 	s := c.Start(b, args...)
 	s.AddTenants(b, "a")
@@ -111,12 +112,37 @@ func fill(b *testing.B, s *cluster.Server) {
 	s.Cluster.Clone(b, cluster.RouteKeys+"a/"+first, 1, stored)
 }
 
+// watchLikeAController gives a server one watcher of each kind that is written.
+func watchLikeAController(b *testing.B, s *cluster.Server) {
+	for _, open := range []func(context.Context, metav1.ListOptions) (watch.Interface, error){
+		s.Ingresses("").Watch, s.Kube.CoreV1().Services("").Watch, s.Dynamic.Resource(fixture.ResourceOf(fixture.Route("a", "a"))).Watch,
+	} {
+		w, err := open(b.Context(), metav1.ListOptions{})
+		fixture.Must(b, err)
+		go func() {
+			for open := true; open; {
+				_, open = <-w.ResultChan()
+			}
+		}()
+	}
+}
+
+// adoptAndProve stores 1,000 adoptions and 1,000 proofs, among them one of each for the namespace "a".
+func adoptAndProve(b *testing.B, s *cluster.Server) {
+	const each = 1000
+	s.Apply(b, fixture.RawPolicy("adopted-"+cluster.Numbered(0), "adopted: true, namespaces: [a], permits: [{use: Certificate, host: "+cluster.Numbered(0)+".adopted.example.com}]"))
+	s.Cluster.Clone(b, cluster.PolicyKeys+"adopted-"+cluster.Numbered(0), 1, each)
+	s.Apply(b, fixture.RawPolicy("shared", "hosts: [shared.example.com]"), fixture.RawPolicy("permitted", "namespaces: [a], permits: [{use: Route, host: shared.example.com}]"))
+	prove(b, s, []string{"a"}, each)
+}
+
 // BenchmarkCompare prints the latency and throughput of each variant as ratios to a
 // stock server. Variants take turns in a shuffled order, so all meet the same noise.
 func BenchmarkCompare(b *testing.B) {
 	// Claims, loans and refusals have a server of their own, so that plugin gets the same
 	// requests as stock, and collects no other variant's garbage.
-	stock, control, plugin, claiming := start(b, false), start(b, false), start(b, true), start(b, true)
+	proofs := proofsConfig(b, "1h")
+	stock, control, plugin, claiming := start(b, false), start(b, false), start(b, true, proofs), start(b, true, proofs)
 	hooked, table, annotated := start(b, false), start(b, false), start(b, false)
 	servers, ours := []*cluster.Server{stock, control, plugin, claiming, hooked, table, annotated}, []*cluster.Server{plugin, claiming, hooked}
 	in := cluster.InstallWebhook(b, hooked, "namespaceBudget: 1Gi")
@@ -127,6 +153,13 @@ func BenchmarkCompare(b *testing.B) {
 	for _, s := range servers {
 		fill(b, s)
 	}
+	for _, s := range servers {
+		if !slices.Contains(ours, s) {
+			watchLikeAController(b, s)
+		}
+	}
+	adoptAndProve(b, claiming)
+	adoptAndProve(b, plugin)
 	in.Route(b, "ingressdomain", in.StartReplica(b), "true")
 	for _, s := range ours {
 		clonePolicies(b, s, stored)
@@ -178,10 +211,15 @@ func BenchmarkCompare(b *testing.B) {
 	}
 	routed, served := &variant{name: "stock route", send: route(stock)}, &variant{name: "stock Service", send: service(stock)}
 	created, updated := &variant{name: "stock create", send: create(stock, domain)}, &variant{name: "stock update", send: update(stock)}
+	permitted := claiming.As(b, "a")
 	variants := []*variant{
 		created,
 		{name: "a second stock server", baseline: created, send: create(control, domain)},
 		{name: "plugin, granted name", baseline: created, send: create(plugin, domain)},
+		{name: "plugin, proved name", baseline: created, send: create(claiming, provedDomain("a", 0))},
+		{name: "plugin, permitted name", baseline: created, send: func(ctx context.Context, name string) error {
+			return permitted.Create(ctx, fixture.Ingress("a", name, fixture.Hosts("shared.example.com"))).Err
+		}},
 		{name: "plugin, lent name", baseline: created, send: create(claiming, "lent.example.com")},
 		{name: "plugin, refusal", baseline: created, send: refuse(claiming)},
 		{name: "plugin, new first-come name", baseline: created, send: create(claiming, "example.org")},
@@ -214,7 +252,8 @@ func BenchmarkCompare(b *testing.B) {
 		})
 	}
 
-	time.Sleep(time.Minute) // The controllers list the cloned policies.
+	awaitWritesAtMost(b, claiming, 0, 5*time.Minute) // The controllers write the statuses.
+	awaitWritesAtMost(b, plugin, 0, 5*time.Minute)
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "plugin": plugin, "claiming": claiming, "hooked": hooked})()
 	var serial atomic.Int64
 	measure(b, variants, func() string { return fmt.Sprint("m", serial.Add(1)) })

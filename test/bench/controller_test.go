@@ -101,3 +101,37 @@ func BenchmarkController(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 }
+
+// BenchmarkReady measures from the first of 10,000 new policies until each has its status.
+func BenchmarkReady(b *testing.B) {
+	s := start(b, true).Synced(b)
+	w, err := s.Policies().Watch(b.Context(), metav1.ListOptions{})
+	fixture.Must(b, err)
+	defer w.Stop()
+	began := time.Now()
+	var creating errgroup.Group
+	for client := range clients {
+		creating.Go(func() (err error) {
+			for i := client; i < stored && err == nil; i += clients {
+				_, err = s.Policies().Create(b.Context(), fixture.RawPolicy(cluster.Numbered(i), "namespaces: [a], hosts: ["+cluster.Numbered(i)+".example.com]"), metav1.CreateOptions{})
+			}
+			return err
+		})
+	}
+	var created time.Duration
+	for ready := map[string]bool{}; len(ready) < stored; {
+		event := <-w.ResultChan()
+		object, isObject := event.Object.(*unstructured.Unstructured)
+		if !isObject {
+			b.Fatalf("the watch ended with %v", event)
+		} else if object.Object["status"] != nil && strings.Contains(fmt.Sprint(object.Object["status"]), "InForce") {
+			ready[object.GetName()] = true
+		} else {
+			created = time.Since(began)
+		}
+	}
+	fixture.Must(b, creating.Wait())
+	b.ReportMetric(created.Seconds(), "s-to-created")
+	b.ReportMetric(time.Since(began).Seconds(), "s-to-ready")
+	b.ReportMetric(0, "ns/op")
+}

@@ -54,7 +54,7 @@ type status struct {
 func (c *Controller) newLedgers() *ledgers {
 	l, client, raw := &ledgers{}, c.dynamic, c.client.Discovery().RESTClient()
 	l.policies = newLedger(resource[*source.StoredPolicy, status]{
-		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 50, sumOf: sumOfStatus, write: writeStatus,
+		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 250, sumOf: sumOfStatus, write: writeStatus,
 		follow: mirroring(c.caches.Policies),
 	}, &l.surprises)
 	l.grants = newLedger(resource[grantSpec, status]{

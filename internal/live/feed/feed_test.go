@@ -348,6 +348,17 @@ func TestTheDeletionsOfADyingCRDAreWithheld(t *testing.T) {
 	})
 }
 
+func TestAFailedReadOfTheCRDCostsNoList(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, faults{}, "", "+a", "+b")
+		s.with(func() { s.served = apierrors.NewServiceUnavailable("busy"); s.write("-a") })
+		s.expect(t, time.Second, nil, "[a b]")
+		s.expect(t, strict.validity, ErrNotSynced)
+		s.with(func() { s.served = nil })
+		s.expect(t, time.Second, nil, "-a")
+	})
+}
+
 func TestACRDThatWasNeverSeenIsWaitedForLongerAtFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t, faults{served: ErrGone}, "")

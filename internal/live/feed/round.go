@@ -19,6 +19,9 @@ var (
 	// is cut off answers 503 within 15 seconds.
 	strict  = pace{4 * time.Second, 11 * time.Second}
 	relaxed = pace{time.Minute, 3 * time.Minute}
+	// rare is for the relaxed feeds of one object, since there is one for the CRD of each kind. The client's own
+	// pings end a watch whose connection is dead.
+	rare = pace{20 * time.Minute, time.Hour}
 )
 
 const (

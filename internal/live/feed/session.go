@@ -53,7 +53,9 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 		Feed: f, options: options, pace: strict, changes: changes, end: end, running: &running, targets: make(chan target),
 		witness: types.NamespacedName{Namespace: metav1.NamespaceDefault, Name: cmp.Or(options.Only, "none")},
 	}
-	if options.Relaxed {
+	if options.Relaxed && options.Only != "" {
+		r.pace = rare
+	} else if options.Relaxed {
 		r.pace = relaxed
 	}
 	running.Go(func() { end(r.read(ctx)) })
@@ -63,13 +65,15 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 // deliver applies changes in batches, so that one read of the CRD vouches for all
 // the deletions that arrived before it.
 func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(context.Context) error) error {
-	for recheck := time.Tick(recheckPeriod); ; {
+	for recheck, objects := time.Tick(recheckPeriod), 0; ; {
 		var batch []change
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-recheck:
-			if err := served(ctx); errors.Is(err, ErrGone) {
+			if objects > 0 {
+				continue
+			} else if err := served(ctx); errors.Is(err, ErrGone) {
 				return err
 			}
 		case first := <-changes:
@@ -79,7 +83,7 @@ func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(c
 			}
 		}
 		if slices.ContainsFunc(batch, func(c change) bool { return c.removes }) {
-			if err := served(ctx); err != nil {
+			if err := persist(ctx, served); err != nil {
 				return cmp.Or(context.Cause(ctx), err)
 			}
 		}
@@ -88,9 +92,26 @@ func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(c
 				c.apply()
 			}
 			f.move(c.to)
+			objects = c.to.count
 			if !c.freshUntil.IsZero() {
 				f.state.Store(&state{until: c.freshUntil, later: f.notSynced})
 			}
+		}
+	}
+}
+
+// persist repeats a read that may pass, which is cheaper than a new list. The proofs that would keep the sink
+// fresh wait behind it.
+func persist(ctx context.Context, read func(context.Context) error) error {
+	for backoff := retry; ; {
+		err := read(ctx)
+		if err == nil || errors.Is(err, ErrGone) || !mayPass(err) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(backoff.Step()):
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 var crds = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 
 // definition locates a custom resource by a watch of its one CRD, so a cluster without it
-// pays for a few small reads a minute.
+// pays for a few small reads an hour.
 type definition struct {
 	*feed.Feed
 	kind   *kinds.Kind
