@@ -17,9 +17,8 @@ import (
 	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
-// strict has unlistedHosts: Deny, and a verifier behind a Service that lets each
-// namespace claim the name that it is called.
-var strict = cluster.Shared(func(t testing.TB) *cluster.Server {
+// verified has a verifier behind a Service that lets each namespace claim the name that it is called.
+var verified = cluster.Shared(func(t testing.TB) *cluster.Server {
 	c := cluster.New(t)
 	pair, err := c.Authority.Issue("registry.default.svc")
 	fixture.Must(t, err)
@@ -27,15 +26,15 @@ var strict = cluster.Shared(func(t testing.TB) *cluster.Server {
 	fixture.Must(t, err)
 	verifier := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var question struct{ Namespace, Host, User string }
-		if json.NewDecoder(r.Body).Decode(&question) == nil && question.Host != "broken.pool.test" {
-			fmt.Fprintf(w, `{"allowed": %t}`, question.Host == question.Namespace+".pool.test" && question.User == question.Namespace)
+		if json.NewDecoder(r.Body).Decode(&question) == nil && question.Host != "broken.example.org" {
+			fmt.Fprintf(w, `{"allowed": %t}`, question.Host == question.Namespace+".example.org" && question.User == question.Namespace)
 		}
 	}))
 	verifier.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	verifier.StartTLS()
 	t.Cleanup(verifier.Close)
 
-	s := c.Start(t, c.Plugin(t, fmt.Sprintf("unlistedHosts: Deny, claims: {verifier: {service: {namespace: default, name: registry, port: %d}, caBundle: %s}}",
+	s := c.Start(t, c.Plugin(t, fmt.Sprintf("claims: {verifier: {service: {namespace: default, name: registry, port: %d}, caBundle: %s}}",
 		verifier.Listener.Addr().(*net.TCPAddr).Port, base64.StdEncoding.EncodeToString(c.Authority.PEM)))...)
 	_, err = s.Kube.CoreV1().Services(metav1.NamespaceDefault).Create(t.Context(), &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: "registry"},
@@ -62,7 +61,8 @@ func applyTeams(t *testing.T, prefix string, policies, ingresses *cluster.Server
 func TestOneApplyWorksFirstTime(t *testing.T) {
 	t.Parallel()
 	t.Run("under Deny", func(t *testing.T) {
-		s := strict(t)
+		c := cluster.New(t)
+		s := c.Start(t, c.Plugin(t, "unlistedHosts: Deny")...).Synced(t)
 		fixture.Must(t, s.Create(t.Context(), fixture.Ingress("default", "web", fixture.Hosts("unlisted.test"))).Is("HostUnlisted"))
 		applyTeams(t, "team", s, s)
 	})
@@ -71,10 +71,9 @@ func TestOneApplyWorksFirstTime(t *testing.T) {
 
 func TestTheVerifierIsReachedThroughItsService(t *testing.T) {
 	t.Parallel()
-	s := strict(t)
+	s := verified(t)
 	s.AddTenants(t, "customer")
-	s.Apply(t, fixture.RawPolicy("pool", `hosts: ["*.pool.test"], namespaceSelector: {}, sharing: FirstCome`))
-	for host, verdict := range map[string]string{"customer.pool.test": admitted, "rival.pool.test": "HostNotVerified", "broken.pool.test": "503"} {
+	for host, verdict := range map[string]string{"customer.example.org": admitted, "rival.example.org": "HostNotVerified", "broken.example.org": "503"} {
 		fixture.Must(t, s.As(t, "customer").Create(cluster.Once(t.Context()), fixture.Ingress("customer", host, fixture.Hosts(host))).Is(verdict))
 		fixture.Must(t, equal(holder(t, s, host) != "", verdict == admitted))
 	}
@@ -82,12 +81,12 @@ func TestTheVerifierIsReachedThroughItsService(t *testing.T) {
 
 func TestANameThatGotPastTheVerifierStaysAViolation(t *testing.T) {
 	t.Parallel()
-	s := strict(t)
+	s := verified(t)
 	s.AddTenants(t, "early", "late")
 	// An object that is stored before its name is first-come meets no verifier, as under Warn.
 	s.Apply(t, fixture.RawPolicy("early", "hosts: [early.example.test], namespaces: [early]"))
 	fixture.Must(t, s.Create(t.Context(), fixture.Ingress("early", "web", fixture.Hosts("early.example.test"))).Is(admitted))
-	s.Apply(t, fixture.RawPolicy("early", `hosts: ["*.example.test"], namespaceSelector: {}, sharing: FirstCome`))
+	fixture.Must(t, s.Policies().Delete(t.Context(), "early", metav1.DeleteOptions{}))
 	fixture.Eventually(t, func() error { return equal(holder(t, s, "early.example.test"), "early") })
 
 	contains(t, cluster.Tool(t, 1, "audit", "--kubeconfig="+s.Kubeconfig(t)), "HostNotVerified")

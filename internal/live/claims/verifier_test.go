@@ -152,6 +152,7 @@ func TestVerifier(t *testing.T) {
 			"and one that never did":                          {Claim{Host: "yes.error.test", Unverified: true}, "yes.error.test=a"},
 			"but not one that still does":                     {Claim{Host: "yes.yes.test"}, "yes.yes.test=b"},
 			"nor one on which there is no answer":             {Claim{Host: "yes.error.test"}, "yes.error.test=b"},
+			"no answer outranks nobody":                       {Claim{Host: "error.no.test"}, "error.no.test=b"},
 			"a no outranks nobody":                            {Claim{Host: "no.no.test"}, "no.no.test=b"},
 		} {
 			t.Run(by+"/"+name, func(t *testing.T) {
@@ -160,7 +161,7 @@ func TestVerifier(t *testing.T) {
 				s.world.store(tc.claim)
 				s.world.put(s.world.ingress("b", "old", tc.claim.Host))
 				s.catchUp()
-				if got, err := take(t, s, tc.claim.Host); (got == "[]" && err == nil) != strings.HasSuffix(tc.want, "=a") || s.world.holders() != tc.want {
+				if got, err := take(t, s, tc.claim.Host); err != nil || (got == "[]") != strings.HasSuffix(tc.want, "=a") || s.world.holders() != tc.want {
 					t.Errorf("got %s, %v, %q", got, err, s.world.holders())
 				}
 			})

@@ -28,7 +28,8 @@ func (t *taking) ask(ctx context.Context, names []string) error {
 	return err
 }
 
-// contest lets a yes for the request's namespace outrank a holder that never got one, or no longer does.
+// contest lets a yes for the request's namespace outrank a holder that never got one, or no longer does. Where the
+// verifier gives no answer, the refusal stands.
 func (t *taking) contest(ctx context.Context) error {
 	held := sets.New[string]()
 	for _, violation := range t.violations {
@@ -40,8 +41,8 @@ func (t *taking) contest(ctx context.Context) error {
 		return nil
 	} else if err := t.pay(ctx, held.Len()); err != nil {
 		return err
-	} else if err := t.ask(ctx, sets.List(held)); err != nil {
-		return err
+	} else if unanswered := t.ask(ctx, sets.List(held)) != nil; unanswered {
+		return nil
 	}
 	var doubted []question
 	for name := range held {
@@ -53,13 +54,11 @@ func (t *taking) contest(ctx context.Context) error {
 			doubted = append(doubted, question{Namespace: holder.Namespace, Host: name})
 		}
 	}
-	answers, err := t.verifier.askAll(ctx, doubted, true)
-	if err != nil {
-		return err
-	}
-	for _, q := range doubted {
-		if !answers[q.Host].allowed {
-			t.plan.Outrank(q.Host, q.Namespace)
+	if answers, err := t.verifier.askAll(ctx, doubted, true); err == nil {
+		for _, q := range doubted {
+			if !answers[q.Host].allowed {
+				t.plan.Outrank(q.Host, q.Namespace)
+			}
 		}
 	}
 	return t.allot(ctx)

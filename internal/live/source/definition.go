@@ -3,7 +3,10 @@ package source
 import (
 	"context"
 	"slices"
+	"sync"
+	"time"
 
+	"golang.org/x/sync/semaphore"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,10 +27,15 @@ type definition struct {
 	kind   *kinds.Kind
 	client dynamic.ResourceInterface
 	found  func(version string)
+	// turns is shared by all definitions, so that they do not besiege an API server that is starting.
+	turns *semaphore.Weighted
 }
 
-func newDefinition(kind *kinds.Kind, client dynamic.Interface) *definition {
-	d := &definition{kind: kind, client: client.Resource(crds)}
+// A turn ends with the first answer, or after longestTurn, so that a CRD which cannot be read holds up no other.
+const turnsAtOnce, longestTurn = 6, 5 * time.Second
+
+func newDefinition(kind *kinds.Kind, client dynamic.Interface, turns *semaphore.Weighted) *definition {
+	d := &definition{kind: kind, client: client.Resource(crds), turns: turns}
 	d.Feed = feed.New(feed.ClusterScoped(d.client), feed.Options[*unstructured.Unstructured, string]{
 		Name:    kind.String(),
 		Only:    kind.String(),
@@ -43,7 +51,15 @@ func newDefinition(kind *kinds.Kind, client dynamic.Interface) *definition {
 }
 
 func (d *definition) watch(ctx context.Context, found func(version string)) {
-	d.found = found
+	if d.turns.Acquire(ctx, 1) != nil {
+		return
+	}
+	endTurn := sync.OnceFunc(func() { d.turns.Release(1) })
+	defer time.AfterFunc(longestTurn, endTurn).Stop()
+	d.found = func(version string) {
+		endTurn()
+		found(version)
+	}
 	d.Run(ctx)
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -56,14 +57,14 @@ type Objects struct {
 // NewObjects returns a cache that has not started.
 func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicClient dynamic.Interface) *Objects {
 	o := &Objects{Inventory: inventory.New(), config: cfg}
-	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
+	reader, turns := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig), semaphore.NewWeighted(turnsAtOnce)
 	for _, kind := range cfg.JudgedKinds() {
 		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny && kind != kinds.Eviction() && kind != kinds.Proof()} // Those hold no name.
 		switch to := (destination{kind, reader, o, next.enforced, client.Discovery().RESTClient()}); {
 		case kind.Typed():
 			next.resource = newTyped(to, client)
 		case kind.HasCRD():
-			next.resource = &follower{destination: to, client: dynamicClient, locator: newDefinition(kind, dynamicClient)}
+			next.resource = &follower{destination: to, client: dynamicClient, locator: newDefinition(kind, dynamicClient, turns)}
 		default:
 			next.resource = &follower{destination: to, client: dynamicClient, locator: &discoverer{kind, client.Discovery(), time.Now()}}
 		}
