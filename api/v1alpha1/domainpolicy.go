@@ -150,7 +150,7 @@ type DomainPolicySpec struct {
 	DefaultHost string `json:"defaultHost,omitempty"`
 
 	// enforcement is Deny for a policy that is in force, or Warn for a
-	// rehearsal. A rehearsal grants nothing and refuses nothing: what it would
+	// rehearsal. A rehearsal gives nothing and refuses nothing: what it would
 	// refuse becomes a warning.
 	//
 	// +optional

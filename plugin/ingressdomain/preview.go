@@ -48,7 +48,7 @@ func (d *dispatcher) observePolicy(ctx context.Context, a admission.Attributes, 
 		}
 	}
 	if deleted || isRehearsal(object) && stored != nil && !isRehearsal(stored) {
-		// What it granted is withdrawn, as by a policy with no spec.
+		// What it gave is withdrawn, as by a policy with no spec.
 		draft, _ = policy.Compile(&v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: object.GetName()}})
 	} else if isRehearsal(object) {
 		subject = "enforcing it would put"

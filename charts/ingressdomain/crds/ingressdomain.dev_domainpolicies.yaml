@@ -135,7 +135,7 @@ spec:
                 default: Deny
                 description: |-
                   enforcement is Deny for a policy that is in force, or Warn for a
-                  rehearsal. A rehearsal grants nothing and refuses nothing: what it would
+                  rehearsal. A rehearsal gives nothing and refuses nothing: what it would
                   refuse becomes a warning.
                 enum:
                 - Deny

@@ -62,7 +62,7 @@ type Policy struct {
 }
 
 // Compile always returns a policy. With an error, it is one that reserves the valid
-// hosts of the original and grants nothing, so that a mistake frees no name. For the
+// hosts of the original and gives nothing, so that a mistake frees no name. For the
 // same reason a pool stays a pool.
 func Compile(in *v1alpha1.DomainPolicy) (*Policy, error) {
 	p := compileReservation(in)

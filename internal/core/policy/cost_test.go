@@ -50,7 +50,7 @@ func TestAPatternCostsNodesByItsBranchesAndNotItsLabels(t *testing.T) {
 	if got := index.root.size(); got != 3002 {
 		t.Errorf("2,000 patterns take %d nodes", got)
 	}
-	if index.Delete("p1"); index.root.size() != 1002 || index.Enforced().Standing(teamA, deep+"p7.test") != Granted {
+	if index.Delete("p1"); index.root.size() != 1002 || index.Enforced().Standing(teamA, deep+"p7.test") != Given {
 		t.Errorf("the other 1,000 take %d nodes, or are lost", index.root.size())
 	}
 }

@@ -189,8 +189,8 @@ type Standing uint8
 const (
 	// Excluded means that the namespace may not use the name.
 	Excluded Standing = iota
-	// Granted means that it may, whoever else does.
-	Granted
+	// Given means that it may, whoever else does.
+	Given
 	// InPool means that it is among the owners of a first-come pattern.
 	InPool
 	// Unowned means that no pattern governs the name, and it is first-come.
@@ -236,7 +236,7 @@ func (s *subject) judgeName(name string) (Standing, finding, match) {
 	case !governed && service != "" && service != s.namespace.Name:
 		return Excluded, finding{reason: ReasonServiceNotOwned}, m
 	case !governed && (service != "" || s.index.unlisted == UnlistedAllow || s.namespace.Name != "" && hosts.LikelyNamespace(name) == s.namespace.Name):
-		return Granted, finding{}, m
+		return Given, finding{}, m
 	case !governed && s.index.unlisted == UnlistedFirstCome:
 		return Unowned, finding{}, m
 	case !governed:
@@ -246,6 +246,6 @@ func (s *subject) judgeName(name string) (Standing, finding, match) {
 	case s.firstPool(m) != nil:
 		return InPool, finding{}, m
 	default:
-		return Granted, finding{}, m
+		return Given, finding{}, m
 	}
 }

@@ -75,7 +75,7 @@ func TestJudge(t *testing.T) {
 		"{namespace} reserves every other label":        {UnlistedAllow, specs{perNS, aHasAll}, fixture.Hosts("p.b.x.test"), ReasonHostNotOwned},
 		"{namespace} still needs an owner":              {UnlistedAllow, specs{`hosts: ["{namespace}.test"], namespaces: [b]`}, fixture.Hosts("a.test"), ReasonHostNotOwned},
 		"the rightmost difference decides":              {UnlistedAllow, specs{`hosts: ["p.{namespace}.test"], namespaces: [a]`, `hosts: ["*.a.test"]`}, fixture.Hosts("p.a.test"), ReasonHostNotOwned},
-		"a Warn policy grants nothing":                  {UnlistedDeny, specs{aHasAll + ", enforcement: Warn"}, fixture.Hosts("p.x.test"), ReasonHostUnlisted},
+		"a Warn policy gives nothing":                   {UnlistedDeny, specs{aHasAll + ", enforcement: Warn"}, fixture.Hosts("p.x.test"), ReasonHostUnlisted},
 		"a Warn policy reserves nothing":                {UnlistedDeny, specs{aHasAll, bHasPay + ", enforcement: Warn"}, fixture.Hosts("pay.x.test"), ""},
 		"a malformed policy reserves and never grants":  {UnlistedAllow, specs{`hosts: [x.test, "NO!"], namespaces: [a]`}, fixture.Hosts("x.test"), ReasonHostNotOwned},
 		"a malformed policy leaves its twin working":    {UnlistedDeny, specs{aHasAll, `hosts: ["*.x.test"], wildcards: Maybe`}, fixture.Hosts("p.x.test"), ""},

@@ -43,7 +43,7 @@ func FuzzPattern(f *testing.F) {
 		index := NewIndex(UnlistedAllow, nil)
 		index.Set(p)
 		host := strings.NewReplacer("*", "p.q", "{namespace}", "a").Replace(text)
-		if index.Enforced().Standing(teamA, host) != Granted || index.Enforced().Standing(Namespace{Name: "b"}, host) != Excluded {
+		if index.Enforced().Standing(teamA, host) != Given || index.Enforced().Standing(Namespace{Name: "b"}, host) != Excluded {
 			t.Fatalf("pattern %q does not give %q to its owner alone", text, host)
 		}
 	})

@@ -211,7 +211,7 @@ func (v Violation) explain() (problem, remedy string) {
 	case ReasonTooManyNewClaims:
 		return fmt.Sprintf("is past the limit of %d first-come names added by one request", v.Limit), "add the names in several updates"
 	case ReasonClaimQuotaExceeded:
-		return fmt.Sprintf("is past the limit of %d first-come names in one namespace", v.Limit), "stop using some, or " + ask + "for a DomainPolicy that grants them"
+		return fmt.Sprintf("is past the limit of %d first-come names in one namespace", v.Limit), "stop using some, or " + ask + "for a DomainPolicy that gives them"
 	case ReasonPathNotOwned:
 		return "is shared by path, and this namespace has only some of it", "keep to plain prefixes of your own, or ask the path's owner for a DomainGrant"
 	case ReasonPathAdopted:

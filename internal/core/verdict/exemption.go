@@ -103,7 +103,7 @@ func (e *Evaluator) HeldByAnother(req *Request) string {
 			continue
 		}
 		holder := e.Holder(use.Value).Namespace
-		if holder != "" && holder != req.Namespace && e.index.Enforced().Standing(e.Namespace(holder), use.Value) != policy.Granted {
+		if holder != "" && holder != req.Namespace && e.index.Enforced().Standing(e.Namespace(holder), use.Value) != policy.Given {
 			return use.Value
 		}
 	}

@@ -64,7 +64,7 @@ func (r *FirstCome) guardService(use hosts.Use, service string) policy.Violation
 	}
 	claim := r.Claims.Claim(use.Value)
 	if service == r.writer {
-		if held := r.Holder(use.Value, claim); held.Excludes(r.writer) && r.Standing(held.Namespace, use.Value) != policy.Granted {
+		if held := r.Holder(use.Value, claim); held.Excludes(r.writer) && r.Standing(held.Namespace, use.Value) != policy.Given {
 			return policy.Violation{Reason: policy.ReasonHostClaimed, Use: use, Holder: held.Namespace, FreesIn: held.FreesIn}
 		}
 	} else if _, exists := r.namespaces.Labels(service); exists && (claim == nil || claim.Namespace != r.writer) {
@@ -101,7 +101,7 @@ func (r *FirstCome) holderBelow(wildcard string) string {
 	domain := strings.TrimPrefix(wildcard, "*.")
 	// The last stands for the free names, which a wildcard route may hold.
 	for _, name := range slices.Concat(r.Claims.ClaimsBelow(domain), r.Objects.NamesBelow(domain), []string{"0." + domain}) {
-		if held := r.Holder(name, r.Claims.Claim(name)); held.Excludes(r.writer) && r.Standing(held.Namespace, name) != policy.Granted && r.Standing(r.writer, name) != policy.Granted {
+		if held := r.Holder(name, r.Claims.Claim(name)); held.Excludes(r.writer) && r.Standing(held.Namespace, name) != policy.Given && r.Standing(r.writer, name) != policy.Given {
 			return held.Namespace
 		}
 	}

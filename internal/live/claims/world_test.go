@@ -167,7 +167,7 @@ func (w *world) objectsIn(ctx context.Context, namespace string) ([]*kinds.Objec
 func trueStanding(namespace, host string) policy.Standing {
 	switch {
 	case strings.HasSuffix(host, ".shared.test"):
-		return policy.Granted
+		return policy.Given
 	case !strings.HasSuffix(host, ".pool.test"):
 		return policy.Unowned
 	case namespace == "outsider":

@@ -27,11 +27,11 @@ func (f *findings) policyStatuses(policies map[key]*subject[*source.StoredPolicy
 			ready := readyUnless(nil)
 			switch {
 			case p.spec.Invalid != nil:
-				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "Invalid", Message: "It reserves its valid hosts and grants nothing: " + p.spec.Invalid.Error()}
+				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "Invalid", Message: "It reserves its valid hosts and gives nothing: " + p.spec.Invalid.Error()}
 			case !f.index.Counts(p.spec.Policy):
 				ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "OtherCluster", Message: "It counts for nothing, since spec.proof.cluster is not proofs.cluster of the configuration."}
 			case p.spec.Spec.Enforcement == v1alpha1.EnforcementWarn:
-				ready.Reason, ready.Message = "Rehearsed", "It grants nothing, and what it would refuse gets a warning."
+				ready.Reason, ready.Message = "Rehearsed", "It gives nothing, and what it would refuse gets a warning."
 			case f.Config.Enforcement == v1alpha1.EnforcementWarn:
 				ready.Reason, ready.Message = "OnlyWarns", "The plugin has enforcement: Warn, so what it would refuse gets a warning."
 			}

@@ -197,7 +197,7 @@ func (f *findings) countBorrowed(grantee policy.Namespace, host string, refused 
 
 func (f *findings) isOwner(namespace, host string) bool {
 	standing := f.index.Enforced().Standing(f.Evaluator.Namespace(namespace), host)
-	return standing == policy.Granted || standing != policy.Excluded && f.Evaluator.Holder(host).Namespace == namespace
+	return standing == policy.Given || standing != policy.Excluded && f.Evaluator.Holder(host).Namespace == namespace
 }
 
 func (f *findings) lendersOf(host string, grantee policy.Namespace) []string {

@@ -19,7 +19,7 @@ import (
 func TestAChangedSchemaHasANewRevision(t *testing.T) {
 	want := map[string]string{
 		"hostclaims.ingressdomain.dev":       "revision 3: 3ea4fc66786916fe",
-		"domainpolicies.ingressdomain.dev":   "revision 4: 5b2b9c65be306352",
+		"domainpolicies.ingressdomain.dev":   "revision 4: 824263cd73182726",
 		"domaingrants.ingressdomain.dev":     "revision 3: 6aa3e32673624861",
 		"domainexemptions.ingressdomain.dev": "revision 2: 828a99f682febf68",
 		"domainreports.ingressdomain.dev":    "revision 2: f104183ed11b7114",

@@ -16,7 +16,7 @@ var (
 	Decisions = counter("decisions_total", "Ingress writes judged, by outcome and by the reason of the first violation.", "result", "reason", "enforcement")
 	Synced    = gauge("synced", "1 while the plugin's copy of a resource is known to be fresh.", "resource")
 	Policies  = gauge("policies", "Policies, stored and configured.", "enforcement")
-	Malformed = gauge("malformed_policies", "Stored policies that are invalid, and so reserve their hosts but grant nothing.")
+	Malformed = gauge("malformed_policies", "Stored policies that are invalid, and so reserve their hosts but give nothing.")
 	Violating = gauge("ingresses_in_violation", "Stored Ingresses that have a violation. Under Warn, those that have one only under a rehearsed policy.", "enforcement")
 
 	// Three of those count Ingresses alone, and alerts rely on that. These have every kind.

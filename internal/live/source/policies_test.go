@@ -57,7 +57,7 @@ func TestTheIndexFollowsTheWatch(t *testing.T) {
 		s := start(t, client)
 		expectStanding(t, s, policy.Excluded, nil)
 		fixture.Must(t, client.Tracker().Update(v1alpha1.DomainPolicies, stored("1", 2, `hosts: [x.test], namespaces: [a]`), ""))
-		expectStanding(t, s, policy.Granted, nil)
+		expectStanding(t, s, policy.Given, nil)
 		fixture.Must(t, client.Tracker().Delete(v1alpha1.DomainPolicies, "", "p"))
 		expectStanding(t, s, policy.Unowned, nil)
 	})

@@ -22,7 +22,7 @@ type StoredPolicy struct {
 	// Spec has the hosts but no owners if the stored one does not fit its type.
 	Spec   v1alpha1.DomainPolicySpec
 	Policy *policy.Policy
-	// Invalid is why it grants nothing.
+	// Invalid is why it gives nothing.
 	Invalid error
 	// StatusSum is a hash of its status.
 	StatusSum uint64
@@ -68,6 +68,6 @@ func decodeSpec(object *unstructured.Unstructured) (decoded v1alpha1.DomainPolic
 
 func (p *StoredPolicy) logIfInvalid() {
 	if p.Invalid != nil {
-		klog.ErrorS(p.Invalid, "A malformed DomainPolicy reserves its valid hosts and grants nothing", "name", p.Name)
+		klog.ErrorS(p.Invalid, "A malformed DomainPolicy reserves its valid hosts and gives nothing", "name", p.Name)
 	}
 }

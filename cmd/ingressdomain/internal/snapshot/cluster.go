@@ -101,7 +101,7 @@ func (c *Cluster) Load(ctx context.Context, cfg *config.Configuration, updated s
 			p := &v1alpha1.DomainPolicy{ObjectMeta: metav1.ObjectMeta{Name: stored.Name, Annotations: object.GetAnnotations()}, Spec: stored.Spec}
 			delete(p.Annotations, corev1.LastAppliedConfigAnnotation)
 			if stored.Invalid != nil {
-				p.Spec.Namespaces, p.Spec.NamespaceSelector = nil, nil // It grants nothing.
+				p.Spec.Namespaces, p.Spec.NamespaceSelector = nil, nil // It gives nothing.
 			}
 			s.addPolicy(p, stored.Policy)
 		}))
