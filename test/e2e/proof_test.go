@@ -277,6 +277,24 @@ func TestACustomerProvesItsDomain(t *testing.T) {
 		h.expect(t, buyer, "x.blog.shop.test", "admitted")
 	})
 
+	step("no policy is left behind for a missing record, or for a namespace that never asked", func(t *testing.T) {
+		kept := []string{naming("shop", buyer), naming("large", other), naming("alias", other)}
+		names.publish(t, append(kept, naming("ghost", other), naming("gone", other))...)
+		for _, domain := range []string{"ghost.test", "gone.test"} {
+			h.apply(t, proofOf(other, domain))
+			h.await(t, other, domain, "True Proved")
+		}
+		names.publish(t, append(kept, naming("ghost", "nobody"))...)
+		for domain, status := range map[string]string{"ghost.test": "False OtherOwner", "gone.test": "True RecordMissing"} {
+			h.await(t, other, domain, status)
+			for _, s := range h {
+				fixture.Must(t, s.Dynamic.Resource(v1alpha1.DomainProofs).Namespace(other).Delete(t.Context(), domain, metav1.DeleteOptions{}))
+			}
+		}
+		h.expect(t, seller, "ghost.test", "HostUnlisted")
+		h.expect(t, seller, "gone.test", "HostUnlisted")
+	})
+
 	step("a deleted proof ends at once, but not with its namespace", func(t *testing.T) {
 		for _, s := range h {
 			fixture.Must(t, s.Dynamic.Resource(v1alpha1.DomainProofs).Namespace(other).Delete(t.Context(), "large.test", metav1.DeleteOptions{}))
