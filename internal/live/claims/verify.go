@@ -41,9 +41,8 @@ func (t *taking) contest(ctx context.Context) error {
 		return nil
 	} else if err := t.pay(ctx, held.Len()); err != nil {
 		return err
-	} else if unanswered := t.ask(ctx, sets.List(held)) != nil; unanswered {
-		return nil
 	}
+	_ = t.ask(ctx, sets.List(held)) // No answer is no yes.
 	var doubted []question
 	for name := range held {
 		switch holder := t.plan.Holder(name, t.claimOf(name)); {

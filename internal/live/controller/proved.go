@@ -137,9 +137,9 @@ func (p *prover) beginsHold(ctx context.Context, domain string, owners []string)
 	for owner := range asked {
 		// The cache may learn that a namespace is being deleted after its proofs have gone.
 		namespace, err := p.client.CoreV1().Namespaces().Get(ctx, owner, metav1.GetOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
+		if gone := apierrors.IsNotFound(err); err != nil && !gone {
 			return false, err
-		} else if err != nil || namespace.DeletionTimestamp != nil {
+		} else if gone || namespace.DeletionTimestamp != nil {
 			p.mu.Lock()
 			state.withdrawn = false
 			p.mu.Unlock()

@@ -278,6 +278,7 @@ func TestSuggestFromFiles(t *testing.T) {
 		policies := run(input, "suggest", "-o", format, "-").expect(t, 0, "x.example.com is used by a, b", "argocd.argoproj.io/sync-wave", "1 marked REVIEW").stdout
 		run(input, "check", "--config", strict, "-", file(t, "policies", policies)).expect(t, 0)
 	}
+	run(ingress("name: z, namespace: z", "x.example.com")+input, "suggest", "-").expect(t, 0, "This gives all of it to z.")
 	if got := run(input+ingress("name: c", "BAD"), "suggest", "-").expect(t, 2, "BAD"); got.stdout != "" {
 		t.Errorf("it suggested from part of its input: %s", got.stdout)
 	}
