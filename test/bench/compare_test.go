@@ -127,7 +127,7 @@ func watchLikeAController(b *testing.B, s *cluster.Server) {
 	}
 }
 
-// adoptAndProve stores 1,000 adoptions and 1,000 proofs, among them one of each for the namespace "a".
+// adoptAndProve stores 1,000 adoptions and 1,000 proofs, all of the namespace "a".
 func adoptAndProve(b *testing.B, s *cluster.Server) {
 	const each = 1000
 	s.Apply(b, fixture.RawPolicy("adopted-"+cluster.Numbered(0), "adopted: true, namespaces: [a], permits: [{use: Certificate, host: "+cluster.Numbered(0)+".adopted.example.com}]"))
@@ -215,7 +215,7 @@ func BenchmarkCompare(b *testing.B) {
 	variants := []*variant{
 		created,
 		{name: "a second stock server", baseline: created, send: create(control, domain)},
-		{name: "plugin, granted name", baseline: created, send: create(plugin, domain)},
+		{name: "plugin, name of a policy", baseline: created, send: create(plugin, domain)},
 		{name: "plugin, proved name", baseline: created, send: create(claiming, provedDomain("a", 0))},
 		{name: "plugin, permitted name", baseline: created, send: func(ctx context.Context, name string) error {
 			return permitted.Create(ctx, fixture.Ingress("a", name, fixture.Hosts("shared.example.com"))).Err
@@ -227,7 +227,7 @@ func BenchmarkCompare(b *testing.B) {
 			_, err := claiming.Claims().Create(ctx, fixture.Claim(name+".example.net", "default"), metav1.CreateOptions{})
 			return err
 		}},
-		{name: "webhook, granted name", baseline: created, send: create(hooked, domain)},
+		{name: "webhook, name of a policy", baseline: created, send: create(hooked, domain)},
 		{name: "policy, ConfigMap table", baseline: created, send: create(table, domain)},
 		{name: "policy, namespace annotation", baseline: created, send: create(annotated, domain)},
 		updated,

@@ -21,6 +21,7 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/apis/core"
 	"k8s.io/kubernetes/pkg/apis/networking"
+	_ "k8s.io/kubernetes/pkg/apis/networking/install" // The conversions that an API server has.
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/plugin/ingressdomain"
