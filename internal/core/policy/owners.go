@@ -9,11 +9,7 @@ import (
 
 // patternOf returns the pattern that gives a name or wildcard to its owners, unless that is first-come or there is none.
 func (v View) patternOf(host string) (m match, given bool) {
-	if parent, wildcard := strings.CutPrefix(host, "*."); wildcard {
-		m, given = v.governing(parent, func(cursor, string) {})
-	} else {
-		m, given = v.governing(host, nil)
-	}
+	m, given = v.governing(searchFor(host))
 	return m, given && v.firstPool(m) == nil
 }
 

@@ -70,7 +70,7 @@ func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 func (t *taking) send(ctx context.Context, operation string, current *Claim, name *verdict.Name, holder verdict.Holder) error {
 	_, routed := t.rules.Usage(t.plan.Namespace, name.Host)
 	next := &Claim{Host: name.Host, Namespace: t.plan.Namespace, Unrouted: !name.Routed && !routed && (operation != "renew" || current.Unrouted)}
-	if (t.verifier == nil || !t.rules.Verifies(name.Host)) && operation == "renew" {
+	if !t.rules.Verifies(name.Host) && operation == "renew" {
 		next.Unverified = current.Unverified // Only a verifier's yes may remove the mark.
 	}
 	if !holder.Unrecorded() {

@@ -60,14 +60,9 @@ func sumOfProof(s *proofStatus) sum {
 }
 
 func writeProof(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *proofStatus) error {
-	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, func(stored v1alpha1.DomainProofStatus) *v1alpha1.DomainProofStatus {
-		if sumOfProof(&proofStatus{DomainProofStatus: stored}) == sumOfProof(wanted) {
-			return nil
-		}
-		next := wanted.DomainProofStatus
-		next.Conditions = mergeConditions(stored.Conditions, wanted.Conditions)
-		return &next
-	})
+	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, wanted.DomainProofStatus,
+		func(s v1alpha1.DomainProofStatus) sum { return sumOfProof(&proofStatus{DomainProofStatus: s}) },
+		func(s *v1alpha1.DomainProofStatus) *[]metav1.Condition { return &s.Conditions })
 }
 
 // statuses leaves out a proof that is not looked up yet, unless its status says more than the policies do.

@@ -157,40 +157,37 @@ func sumOfReport(report *v1alpha1.DomainReportStatus) sum {
 }
 
 func writeStatus(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *status) error {
-	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, func(stored v1alpha1.Status) *v1alpha1.Status {
-		if sumOfStatus(&status{Status: stored}) == sumOfStatus(wanted) {
-			return nil
-		}
-		next := wanted.Status
-		next.Conditions = mergeConditions(stored.Conditions, wanted.Conditions)
-		return &next
-	})
+	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, wanted.Status,
+		func(s v1alpha1.Status) sum { return sumOfStatus(&status{Status: s}) },
+		func(s *v1alpha1.Status) *[]metav1.Condition { return &s.Conditions })
 }
 
 func writeEviction(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *evictionStatus) error {
-	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, func(stored v1alpha1.DomainEvictionStatus) *v1alpha1.DomainEvictionStatus {
-		if sumOfEviction(&evictionStatus{DomainEvictionStatus: stored}) == sumOfEviction(wanted) {
-			return nil
-		}
-		next := wanted.DomainEvictionStatus
-		next.Conditions = mergeConditions(stored.Conditions, wanted.Conditions)
-		return &next
-	})
+	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, wanted.DomainEvictionStatus,
+		func(s v1alpha1.DomainEvictionStatus) sum {
+			return sumOfEviction(&evictionStatus{DomainEvictionStatus: s})
+		},
+		func(s *v1alpha1.DomainEvictionStatus) *[]metav1.Condition { return &s.Conditions })
 }
 
-// updateStatus writes what correct returns, unless that is nil or the object has another spec, which is followed by another pass.
-func updateStatus[T any](ctx context.Context, client dynamic.ResourceInterface, name string, of source.Version, correct func(stored T) *T) error {
+// updateStatus writes a status with the conditions of others kept. It writes nothing if the stored one has the same sum, or if
+// the object has another spec, which is followed by another pass.
+func updateStatus[T any](ctx context.Context, client dynamic.ResourceInterface, name string, of source.Version, wanted T,
+	sumOf func(T) sum, conditionsOf func(*T) *[]metav1.Condition,
+) error {
 	object, err := client.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || err == nil && source.VersionOf(object) != of {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	next := correct(part[T](object, "status"))
-	if next == nil {
+	stored := part[T](object, "status")
+	if sumOf(stored) == sumOf(wanted) {
 		return nil
 	}
-	if object.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(next); err != nil {
+	conditions := conditionsOf(&wanted)
+	*conditions = mergeConditions(*conditionsOf(&stored), *conditions)
+	if object.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&wanted); err != nil {
 		return err
 	}
 	_, err = client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: install.FieldManager})
