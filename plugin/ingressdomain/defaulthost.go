@@ -60,7 +60,7 @@ func (d *dispatcher) Admit(ctx context.Context, a admission.Attributes, o admiss
 // left out, is stored for good.
 func (d *dispatcher) defaultHost(ctx context.Context, namespace, name string) (string, error) {
 	d.caches.Policies.AwaitWrites(ctx, catchAll)
-	if err := d.caches.Policies.CatchUp(ctx); err != nil {
+	if err := d.edits.Read(ctx).CatchUp(ctx, policies, d.caches.Policies); err != nil {
 		return "", err
 	}
 	found := d.caches.Policies.Index.Enforced().DefaultHost(policy.Namespace{Name: namespace}, name)

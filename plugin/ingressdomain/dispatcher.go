@@ -23,7 +23,12 @@ import (
 	"github.com/ingressdomain/admission/plugin"
 )
 
-var policies, hostClaims = v1alpha1.DomainPolicies.GroupResource(), v1alpha1.HostClaims.GroupResource()
+var (
+	policies   = v1alpha1.DomainPolicies.GroupResource()
+	grants     = v1alpha1.DomainGrants.GroupResource()
+	exemptions = v1alpha1.DomainExemptions.GroupResource()
+	hostClaims = v1alpha1.HostClaims.GroupResource()
+)
 
 // provider gives the evaluator, and says whether its caches can be relied on.
 type provider = plugin.Provider[*verdict.Evaluator]
@@ -36,6 +41,8 @@ type dispatcher struct {
 	caches     claims.Caches
 	setup      *source.Setup
 	neighbours source.Group
+	grants     source.Group
+	edits      *source.Edits
 	exemptions *source.Exemptions
 	adoption   *controller.Adoption
 	keeper     *claims.Keeper
@@ -50,12 +57,15 @@ var (
 )
 
 func (d *dispatcher) Matches(resource schema.GroupResource) bool {
-	return d.kinds[resource] != nil || resource == policies || resource == hostClaims
+	return d.kinds[resource] != nil || resource == policies || resource == exemptions || resource == hostClaims
 }
 
 // Validate reads what a write uses, settles the verdict on that, and answers.
 func (d *dispatcher) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces, p provider) error {
 	kind := d.kinds[a.GetResource().GroupResource()]
+	if kind == nil || kind.Kind == kinds.Grant() {
+		d.announce(ctx, a)
+	}
 	if kind == nil {
 		d.observe(ctx, a, p)
 		return nil

@@ -14,6 +14,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -27,6 +28,7 @@ import (
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/internal/live/metrics"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 const (
@@ -210,6 +212,12 @@ func (h *harness) lag(t *testing.T, resource schema.GroupVersionResource) *harne
 	return h
 }
 
+// elsewhere creates an object as if through another server.
+func (h *harness) elsewhere(t *testing.T, resource schema.GroupVersionResource, object *unstructured.Unstructured) {
+	source.NewEdits(h.client.CoordinationV1(), h.plugin.config.Home(), nil).Announce(t.Context(), resource.GroupResource())
+	fixture.Must(t, h.dynamic.Tracker().Create(resource, object, object.GetNamespace()))
+}
+
 func TestNothingIsRefusedOrFilledInForWantOfAPolicyFromAnotherServer(t *testing.T) {
 	for name, tc := range map[string]struct{ configuration, host string }{
 		"an unlisted name": {"unlistedHosts: Deny", "a.test"},
@@ -220,7 +228,7 @@ func TestNothingIsRefusedOrFilledInForWantOfAPolicyFromAnotherServer(t *testing.
 			synctest.Test(t, func(t *testing.T) {
 				h := newHarness(t, tc.configuration, fixture.Claim("held.a.test", "b")).lag(t, v1alpha1.DomainPolicies).start(t)
 				synctest.Wait()
-				fixture.Must(t, h.dynamic.Tracker().Create(v1alpha1.DomainPolicies, owns("a", "defaultHost: a.test"), ""))
+				h.elsewhere(t, v1alpha1.DomainPolicies, owns("a", "defaultHost: a.test"))
 				h.create("a", fixture.Hosts(tc.host)).expect(t, admitted)
 
 				start := time.Now()
@@ -237,8 +245,42 @@ func TestARefusalThatCannotBeConfirmedIsNone(t *testing.T) {
 		h := started(t, "", owns("a"))
 		synctest.Wait()
 		h.breakLists("*")
+		h.create("b", fixture.Hosts("a.test")).expect(t, "HostNotOwned") // No rule has been edited.
+		h.client.PrependReactor("get", "leases", fail)
 		h.create("b", fixture.Hosts("a.test")).expect(t, "503")
 	})
+}
+
+func TestAnEditOfARuleMakesRefusalsCatchUpForAWhile(t *testing.T) {
+	for resource, rule := range map[schema.GroupVersionResource]*unstructured.Unstructured{
+		v1alpha1.DomainPolicies:   owns("b"),
+		v1alpha1.DomainGrants:     fixture.Object(fixture.Grant, "a", "loan", "hosts: [a.test], namespaces: [b]"),
+		v1alpha1.DomainExemptions: fixture.Exemption("incident", time.Hour, "namespaces: [b]"),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			h := started(t, "", owns("a"))
+			catchesUp := func(after time.Duration, want bool) {
+				t.Helper()
+				time.Sleep(after)
+				synctest.Wait()
+				h.dynamic.ClearActions()
+				h.create("b", fixture.Hosts("a.test")).expect(t, "HostNotOwned")
+				if got := slices.ContainsFunc(h.dynamic.Actions(), func(a clienttesting.Action) bool { return a.Matches("list", resource.Resource) }); got != want {
+					t.Errorf("%s: catching up is %t", resource.Resource, got)
+				}
+			}
+			h.dryRun = true
+			h.send(resource, admission.Create, nil, rule)
+			h.dryRun = false
+			h.send(resource, admission.Update, rule, rule)
+			catchesUp(0, false)
+
+			h.send(resource, admission.Create, nil, rule) // It is never stored.
+			catchesUp(0, true)
+			catchesUp(40*time.Second, true)
+			catchesUp(3*time.Minute, false)
+		})
+	}
 }
 
 func TestEachCacheAdmitsOnlyWhileItIsFresh(t *testing.T) {

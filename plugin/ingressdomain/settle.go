@@ -1,7 +1,6 @@
 package ingressdomain
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +20,7 @@ import (
 	"github.com/ingressdomain/admission/internal/core/verdict"
 	"github.com/ingressdomain/admission/internal/live/claims"
 	"github.com/ingressdomain/admission/internal/live/feed"
+	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 const (
@@ -46,6 +46,8 @@ type write struct {
 
 	// rulesAt and namespacesAt are the revisions that the last evaluation began with.
 	rulesAt, namespacesAt uint64
+	// announced is read once, if at all.
+	announced *source.Announced
 	// exemptionsErr is the result of catching up with the exemptions, which is done once.
 	exemptionsRead bool
 	exemptionsErr  error
@@ -111,7 +113,10 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.Setup:
 		return true, w.setup.CatchUp(ctx)
 	case verdict.Neighbours:
-		return true, feed.Await(ctx, func() error { return cmp.Or(w.caches.Health.Ready(), w.neighbours.Err()) })
+		if err := feed.Await(ctx, w.caches.Health.Ready); err != nil {
+			return false, err
+		}
+		return true, w.neighbours.Renew(ctx)
 	case verdict.FreshNeighbours:
 		return true, w.neighbours.CatchUp(ctx)
 	case verdict.Namesakes:
@@ -119,7 +124,7 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.FreshClaims:
 		return true, w.caches.Claims.CatchUp(ctx)
 	case verdict.Loans:
-		return true, feed.Await(ctx, func() error { return w.caches.Objects.ErrOf(kinds.Grant()) })
+		return true, w.grants.Renew(ctx)
 	case verdict.CachedClaims:
 		return true, feed.Await(ctx, w.caches.Claims.Err)
 	case verdict.Adoption:
@@ -200,24 +205,28 @@ func (w *write) repeatsACreate(ctx context.Context) bool {
 	return exists
 }
 
-// catchUpRules has the exemptions catch up too, which a refusal will need next, since each such
-// read can take a tenth of a second.
+// readEdits returns what has been announced, by a read that began after the request did.
+func (w *write) readEdits(ctx context.Context) source.Announced {
+	if w.announced == nil {
+		w.announced = new(w.edits.Read(ctx))
+	}
+	return *w.announced
+}
+
+// catchUpRules has the exemptions catch up too, which a refusal will need next, since each of the three can take
+// half a second.
 func (w *write) catchUpRules(ctx context.Context, facts verdict.Facts) error {
+	announced := w.readEdits(ctx)
 	var reads errgroup.Group
 	reads.Go(func() error {
 		w.catchUpExemptions(ctx)
 		return nil
 	})
-	if objects := w.caches.Objects; facts&verdict.Grants != 0 {
-		reads.Go(func() error {
-			if err := feed.Await(ctx, func() error { return objects.ErrOf(kinds.Grant()) }); err != nil {
-				return err
-			}
-			return objects.CatchUp(ctx, kinds.Grant())
-		})
+	if facts&verdict.Grants != 0 {
+		reads.Go(func() error { return announced.CatchUp(ctx, grants, w.grants) })
 	}
 	if facts&verdict.Policies != 0 {
-		reads.Go(func() error { return w.caches.Policies.CatchUp(ctx) })
+		reads.Go(func() error { return announced.CatchUp(ctx, policies, w.caches.Policies) })
 	}
 	return reads.Wait()
 }
@@ -226,7 +235,7 @@ func (w *write) catchUpExemptions(ctx context.Context) {
 	if !w.exemptionsRead {
 		ctx, cancel := context.WithTimeout(ctx, exemptionsTimeout)
 		defer cancel()
-		w.exemptionsRead, w.exemptionsErr = true, w.exemptions.Confirm(ctx)
+		w.exemptionsRead, w.exemptionsErr = true, w.exemptions.Confirm(ctx, func() source.Announced { return w.readEdits(ctx) })
 	}
 }
 

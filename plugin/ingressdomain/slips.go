@@ -30,11 +30,13 @@ func (d *dispatcher) slips(ctx context.Context, draft *source.StoredPolicy) []st
 	return slips
 }
 
-// missingNamespaces catches up first, because one apply may hold a namespace and its policy.
+// missingNamespaces confirms those that will be spelt out, because one apply may hold a namespace and its policy.
 func missingNamespaces(ctx context.Context, cache *source.Namespaces, namespaces []string) []string {
 	missing := slices.DeleteFunc(slices.Clone(namespaces), cache.Exists)
-	if len(missing) == 0 || cache.Err() != nil || cache.CatchUp(ctx) != nil {
-		return nil
+	for _, name := range missing[:min(len(missing), slipsListed)] {
+		if cache.Err() != nil || cache.Confirm(ctx, name) != nil {
+			return nil
+		}
 	}
 	return slices.DeleteFunc(missing, cache.Exists)
 }

@@ -48,7 +48,9 @@ func wire(cfg *config.Configuration, deps plugin.Dependencies, verifier *claims.
 	parts := []func(context.Context){installer.Run, policies.Run, namespaces.Run, exemptions.Run, objects.Run, setup.Run, claimed.Run, health.Run, keeper.Run, adopter.Run, reporter.Run, frozen.Run}
 	return &background{evaluator, health, parts, make(chan struct{})}, &dispatcher{
 		config: cfg, kinds: newJudgedKinds(cfg), reader: kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig),
-		caches: caches, setup: setup, neighbours: objects.Among((*kinds.Kind).HasNeighbours), exemptions: exemptions, adoption: adoption, keeper: keeper, controller: reporter, frozen: frozen, authorizer: deps.Authorizer,
+		caches: caches, setup: setup, neighbours: objects.Among((*kinds.Kind).HasNeighbours), exemptions: exemptions,
+		grants: objects.Among(func(kind *kinds.Kind) bool { return kind == kinds.Grant() }), edits: source.NewEdits(deps.Client.CoordinationV1(), cfg.Home(), hooks),
+		adoption: adoption, keeper: keeper, controller: reporter, frozen: frozen, authorizer: deps.Authorizer,
 	}
 }
 

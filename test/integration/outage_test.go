@@ -106,7 +106,10 @@ func TestOutagesMakeNoCacheLie(t *testing.T) {
 			o.giveTo("new")
 			<-lost
 			fixture.Must(o, o.check("503", "not synced"))
-			fixture.Must(o, equal(cluster.Grep(cluster.Grep(o.InTree.Metrics(o), "ingressdomain_synced{"), "} 1\n"), ""))
+			for _, resource := range []string{"domainpolicies", "namespaces", "hostclaims"} {
+				series := `ingressdomain_synced{resource="` + resource + `"}`
+				fixture.Must(o, equal(cluster.Grep(o.InTree.Metrics(o), series), series+" 0\n"))
+			}
 			o.SetLinks(rig.Up)
 			o.settle("HostNotOwned", "")
 		})
@@ -128,7 +131,7 @@ func TestOutagesMakeNoCacheLie(t *testing.T) {
 		o.giveTo("old")
 		o.settle(admitted, "")
 		restore()
-		time.Sleep(distrustedAfter)
+		time.Sleep(distrustedAfter + 5*time.Second) // An etcd that is back this soon can take two rounds to notice.
 		fixture.Must(o, o.check("503", ""))
 		o.settle("503", "must restart every API server")
 

@@ -43,7 +43,7 @@ spec:
     - name: resources
       expression: >-
         request.resource.resource == "mutatingwebhookconfigurations" ? ["ingresses.networking.k8s.io"] :
-        {{ concat (include "ingressdomain.resources" . | fromJsonArray) (list "domainpolicies.ingressdomain.dev" "hostclaims.ingressdomain.dev") | toJson }}
+        {{ concat (include "ingressdomain.resources" . | fromJsonArray) (list "domainpolicies.ingressdomain.dev" "domainexemptions.ingressdomain.dev" "hostclaims.ingressdomain.dev") | toJson }}
   validations:
     - expression: >-
         variables.hooks.all(hook, has(hook.clientConfig.service) && (

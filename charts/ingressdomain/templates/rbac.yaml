@@ -115,6 +115,11 @@ rules:
     resources: [leases]
     resourceNames: [ingressdomain, ingressdomain-adoption]
     verbs: [get, update]
+  # To tell the other replicas that a rule is being edited.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [ingressdomain-edits]
+    verbs: [get, patch]
   # To keep the deadlines of evictions. The admission policy ingressdomain-home says which it may write.
   - apiGroups: [""]
     resources: [configmaps]

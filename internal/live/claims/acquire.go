@@ -81,10 +81,14 @@ func (t *taking) need(ctx context.Context, ready func() error) error {
 // stored object of any enforced kind, so it needs all of those. No other name does, and
 // so one broken kind stops only the writes that could take a name from it.
 func (t *taking) allot(ctx context.Context) error {
-	if t.objects.Err() != nil && slices.ContainsFunc(t.plan.Names, func(name *verdict.Name) bool {
+	if slices.ContainsFunc(t.plan.Names, func(name *verdict.Name) bool {
 		return name.Held && t.plan.Holder(name.Host, t.claimOf(name.Host)).Basis != verdict.ByClaim
 	}) {
-		if err := t.need(ctx, t.objects.Err); err != nil {
+		err := t.need(ctx, t.objects.Err)
+		if err == nil {
+			err = t.objects.Renew(ctx)
+		}
+		if err != nil {
 			t.violations = nil
 			return err
 		}
@@ -190,7 +194,7 @@ func (t *taking) confirm(ctx context.Context, violation policy.Violation) (stand
 		err = t.objects.CatchUp(ctx, object.Kind)
 	}
 	if err == nil && t.rules.Standing(holder.Namespace, name) == policy.InPool {
-		err = t.ruleSource.CatchUpNamespaces(ctx) // A label may have put the holder out of the pool.
+		err = t.ruleSource.ConfirmNamespace(ctx, holder.Namespace) // A label may have put the holder out of the pool.
 	}
 	return t.plan.Holder(name, t.claimOf(name)).Excludes(t.plan.Namespace), err
 }

@@ -20,6 +20,7 @@ import (
 // objectSource is a source.Objects.
 type objectSource interface {
 	Err() error
+	Renew(context.Context) error
 	CatchUp(context.Context, *kinds.Kind) error
 	In(ctx context.Context, namespace string) ([]*kinds.Object, error)
 }

@@ -16,7 +16,7 @@ const restoreWindow = 24 * time.Hour
 func (k *Keeper) Restore(ctx context.Context, restored *Claim) error {
 	if restored.since == 0 {
 		return nil
-	} else if err := k.ruleSource.CatchUpNamespaces(ctx); err != nil || !k.cache.exists(restored.Namespace) {
+	} else if err := k.ruleSource.ConfirmNamespace(ctx, restored.Namespace); err != nil || !k.cache.exists(restored.Namespace) {
 		return err
 	}
 	for range maxAttempts {

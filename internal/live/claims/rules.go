@@ -1,9 +1,9 @@
 package claims
 
 import (
-	"cmp"
 	"context"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/core/kinds"
@@ -19,8 +19,8 @@ type ruleSource interface {
 	Ready() error
 	// Revision changes with the caches.
 	Revision() uint64
-	CatchUpNamespaces(context.Context) error
-	CatchUpPolicies(context.Context) error
+	ConfirmNamespace(ctx context.Context, name string) error
+	CatchUpRules(context.Context) error
 	// Live answers from consistent reads that start no earlier than this call.
 	Live(context.Context) (liveStandings, error)
 }
@@ -39,9 +39,16 @@ func (r clusterRules) Revision() uint64 {
 	return r.policies.Changed.Count() + r.namespaces.Changed.Count()
 }
 
-func (r clusterRules) CatchUpNamespaces(ctx context.Context) error { return r.namespaces.CatchUp(ctx) }
+func (r clusterRules) ConfirmNamespace(ctx context.Context, name string) error {
+	return r.namespaces.Confirm(ctx, name)
+}
 
-func (r clusterRules) CatchUpPolicies(ctx context.Context) error { return r.policies.CatchUp(ctx) }
+func (r clusterRules) CatchUpRules(ctx context.Context) error {
+	var reads errgroup.Group
+	reads.Go(func() error { return r.policies.CatchUp(ctx) })
+	reads.Go(func() error { return r.namespaces.CatchUp(ctx) })
+	return reads.Wait()
+}
 
 func (r clusterRules) Live(ctx context.Context) (liveStandings, error) {
 	index, err := r.policies.Live(ctx)
@@ -87,7 +94,7 @@ func (v *vacancies) confirm(ctx context.Context, claim *Claim, to string) (vacan
 // rulesWithin returns the rules as they are now, on a consistent read of one namespace's objects.
 func (v *vacancies) rulesWithin(ctx context.Context, namespace string) (*verdict.FirstCome, error) {
 	if v.within[namespace] == nil {
-		if err := cmp.Or(v.keeper.ruleSource.CatchUpPolicies(ctx), v.keeper.ruleSource.CatchUpNamespaces(ctx)); err != nil {
+		if err := v.keeper.ruleSource.CatchUpRules(ctx); err != nil {
 			return nil, err
 		}
 		var objects []*kinds.Object

@@ -208,6 +208,8 @@ func (s stubClaims) CatchUp(context.Context) error {
 	return nil
 }
 
+func (stubObjects) Renew(context.Context) error { return nil }
+
 func (s stubObjects) CatchUp(context.Context, *kinds.Kind) error {
 	s.server.deliver(0, len(s.server.world.ingressEvents))
 	return nil
@@ -256,9 +258,9 @@ func (s *server) sweepOnce(ctx context.Context) error {
 	return result.err()
 }
 
-func (s *server) Exists(namespace string) bool          { return !s.world.gone.Has(namespace) }
-func (*server) CatchUpNamespaces(context.Context) error { return nil }
-func (*server) CatchUpPolicies(context.Context) error   { return nil }
+func (s *server) Exists(namespace string) bool                 { return !s.world.gone.Has(namespace) }
+func (*server) ConfirmNamespace(context.Context, string) error { return nil }
+func (*server) CatchUpRules(context.Context) error             { return nil }
 
 func (s *server) Revision() uint64 { return uint64(crc32.ChecksumIEEE([]byte(s.unseenOwner))) }
 

@@ -132,7 +132,7 @@ func (a *Adopter) Run(ctx context.Context) {
 			campaigning = true
 			running.Start(func() {
 				for ctx.Err() == nil {
-					campaign(ctx, a.installer.Client, a.caches.Config.Home(), adoptionLease, a.lead)
+					campaign(ctx, a.installer.Client, a.caches.Config.Home(), adoptionLease, urgent, a.lead)
 				}
 			})
 		}

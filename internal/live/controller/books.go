@@ -184,7 +184,7 @@ func NewFrozen(home typedcorev1.ConfigMapInterface) *Frozen {
 		return slices.DeleteFunc(slices.Clone(*f.books.Load()), func(b frozenBook) bool { return b.name == gone.name })
 	}
 	f.Feed = feed.New(feed.ClusterScoped(labelled{home, bookLabel + "=" + frozen}), feed.Options[*corev1.ConfigMap, frozenBook]{
-		Name: "records of evictions", Relaxed: true,
+		Name: "records of evictions", Pace: feed.Relaxed,
 		Digest: func(stored *corev1.ConfigMap) frozenBook {
 			if stored.Labels[bookLabel] != frozen {
 				return frozenBook{name: stored.Name}

@@ -97,7 +97,7 @@ func (c *Controller) Run(ctx context.Context) {
 	running.Go(func() { c.reportViolations(ctx) })
 	metrics.Leading.WithLabelValues().Set(0)
 	for wait.PollUntilContextCancel(ctx, poll, false, func(context.Context) (bool, error) { return c.caches.Health.Complete() == nil, nil }) == nil {
-		campaign(ctx, c.client, c.caches.Config.Home(), config.PublishedName, c.lead)
+		campaign(ctx, c.client, c.caches.Config.Home(), config.PublishedName, lasting, c.lead)
 	}
 }
 

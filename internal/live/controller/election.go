@@ -14,11 +14,14 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// These are the periods of Kubernetes' own controllers.
-const (
-	leaseDuration = 15 * time.Second
-	renewDeadline = 10 * time.Second
-	retryPeriod   = 2 * time.Second
+// term is how long a lease lasts, how long its holder tries to renew it, and how often each candidate tries.
+type term struct{ lease, renew, retry time.Duration }
+
+var (
+	// urgent has the periods of Kubernetes' own controllers. It is for work that requests wait for.
+	urgent = term{15 * time.Second, 10 * time.Second, 2 * time.Second}
+	// lasting takes fewer requests, for a lease that is always held.
+	lasting = term{20 * time.Second, 12 * time.Second, 5 * time.Second}
 )
 
 // lease notes when its last holder was heard of.
@@ -37,7 +40,7 @@ func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []
 
 // campaign waits to be elected, calls lead with a context that ends with the lease, and
 // gives up the lease once lead has returned.
-func campaign(ctx context.Context, client kubernetes.Interface, namespace, name string, lead func(ctx context.Context, vacantSince time.Time)) {
+func campaign(ctx context.Context, client kubernetes.Interface, namespace, name string, t term, lead func(ctx context.Context, vacantSince time.Time)) {
 	host, _ := os.Hostname() // It is only a hint for whoever reads the lease.
 	lock := &lease{LeaseLock: resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
@@ -54,13 +57,13 @@ func campaign(ctx context.Context, client kubernetes.Interface, namespace, name 
 	running.Go(func() {
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
 			Name: name, Lock: lock, ReleaseOnCancel: true,
-			LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
-			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(term context.Context) { elected <- term }, OnStoppedLeading: resign},
+			LeaseDuration: t.lease, RenewDeadline: t.renew, RetryPeriod: t.retry,
+			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(leading context.Context) { elected <- leading }, OnStoppedLeading: resign},
 		})
 	})
 	select {
-	case term := <-elected:
-		lead(term, *lock.lastRenewed.Load())
+	case leading := <-elected:
+		lead(leading, *lock.lastRenewed.Load())
 	case <-ctx.Done():
 	}
 }

@@ -18,7 +18,7 @@ func watching[S any](client dynamic.Interface, at feed.Address, only string, dig
 			return feed.BoundedDynamic(client, feed.Address{REST: at.REST, Resource: at.Resource, Namespace: namespace})
 		}
 		feed.New(in, feed.Options[*unstructured.Unstructured, *subject[S]]{
-			Name: at.Resource.Resource, Only: only, Relaxed: true, Sink: sink,
+			Name: at.Resource.Resource, Only: only, Pace: feed.Relaxed, Sink: sink,
 			Digest: func(object *unstructured.Unstructured) *subject[S] {
 				s := &subject[S]{key: key{Namespace: object.GetNamespace(), Name: object.GetName()}, version: source.VersionOf(object)}
 				s.sum, s.spec = digest(object)

@@ -67,13 +67,11 @@ type sighting struct {
 // no version given, the read is consistent, and an API server answers it from its watch
 // cache. It sends a read of one object at an exact version to etcd.
 func (a api) sight(ctx context.Context, name types.NamespacedName, exactly version) (sighting, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	options := metav1.ListOptions{FieldSelector: named(name.Name)}
 	if exactly != 0 {
 		options.ResourceVersion, options.ResourceVersionMatch = exactly.String(), metav1.ResourceVersionMatchExact
 	}
-	list, err := a.list(ctx, name.Namespace, options)
+	list, err := a.read(ctx, name.Namespace, options)
 	if err != nil {
 		return sighting{}, err
 	}
@@ -87,23 +85,11 @@ func (a api) sight(ctx context.Context, name types.NamespacedName, exactly versi
 	return seen, err
 }
 
-// count makes a consistent read of the store's position. The count is negative if the server
-// tells none.
-func (a api) count(ctx context.Context) (position, error) {
+// read is a list that is expected to be small.
+func (a api) read(ctx context.Context, namespace string, options metav1.ListOptions) (runtime.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	object, err := a.list(ctx, metav1.NamespaceAll, metav1.ListOptions{FieldSelector: a.selector, Limit: 1})
-	if err != nil {
-		return position{}, err
-	}
-	list := object.(metav1.ListInterface)
-	store := position{version: versionOf(list), count: meta.LenList(object)}
-	if remaining := list.GetRemainingItemCount(); remaining != nil {
-		store.count += int(*remaining)
-	} else if list.GetContinue() != "" {
-		store.count = -1
-	}
-	return store, nil
+	return a.list(ctx, namespace, options)
 }
 
 // knockAfter pauses and then knocks, once a second.

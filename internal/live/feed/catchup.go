@@ -1,148 +1,115 @@
 package feed
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// position is how far a sink has got.
-type position struct {
-	version version
-	// count is the number of objects.
-	count int
-	// changes counts all that the sink has been told, and each start and end of a watch.
-	changes int64
-	// watching is false between two watches, when silence shows nothing.
-	watching bool
+// A watch that has been silent for quiet is drained. That time is counted in naps, so that one pause of the whole
+// process cannot use it up.
+const nap, quiet = 100 * time.Millisecond, 4 * nap
+
+// CatchUp returns once the sink has the writes that were complete before the call.
+func (f *Feed) CatchUp(ctx context.Context) error { return f.catchUp(ctx, true) }
+
+// Renew returns once the sink is as fresh as that of a strict feed. That takes one read, if it takes any.
+func (f *Feed) Renew(ctx context.Context) error {
+	if f.HasUpTo(Recently()) {
+		return nil
+	}
+	return f.catchUp(ctx, false)
 }
 
-// mayBe reports whether the count of the store's position is unknown, or that of the sink's.
-func (p position) mayBe(sink position) bool { return p.count < 0 || p.count == sink.count }
+// Recently returns the time as of which a sink must be fresh for an admission to rest on it.
+func Recently() time.Time { return time.Now().Add(-Strict.validity) }
 
-func (f *Feed) move(to position) {
+// HasUpTo reports whether the sink is known to have the writes that were complete at a time.
+func (f *Feed) HasUpTo(then time.Time) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.position = to
-	if f.moved != nil {
-		close(f.moved)
-		f.moved = nil
-	}
-}
-
-// await returns the position of the sink once reached accepts it.
-func (f *Feed) await(ctx context.Context, reached func(position) bool) (position, error) {
-	for {
-		f.mu.Lock()
-		if f.moved == nil {
-			f.moved = make(chan struct{})
-		}
-		at, moved := f.position, f.moved
-		f.mu.Unlock()
-		if reached(at) {
-			return at, nil
-		}
-		select {
-		case <-moved:
-		case <-ctx.Done():
-			return at, f.notSynced
-		}
-	}
-}
-
-// sharedRead is one catching up, for all who asked before it began.
-type sharedRead struct {
-	done chan struct{}
-	err  error
-}
-
-// CatchUp returns once the sink has the writes that were complete before the call. The
-// calls that come while one read is under way share the next.
-func (f *Feed) CatchUp(ctx context.Context) error {
-	f.mu.Lock()
-	if f.nextRead == nil {
-		f.nextRead = &sharedRead{done: make(chan struct{})}
-	}
-	read := f.nextRead
-	if !f.reading {
-		f.reading = true
-		go f.serveReads()
-	}
-	f.mu.Unlock()
-
-	select {
-	case <-read.done:
-		return read.err
-	case <-ctx.Done():
-		return f.notSynced
-	}
-}
-
-func (f *Feed) serveReads() {
-	for {
-		f.mu.Lock()
-		read := f.nextRead
-		f.nextRead, f.reading = nil, read != nil
-		f.mu.Unlock()
-		if read == nil {
-			return
-		}
-		if err := f.catchUp(); err != nil {
-			read.err = fmt.Errorf("catching up with the %s: %w", f.name, err)
-		}
-		close(read.done)
-	}
-}
-
-// catchUp transfers one object, however many there are.
-//
-// The version of a list is that of the whole store, which the watch of an idle resource
-// reaches only with its next bookmark, seconds later. But a list of one object also counts
-// the rest, which shows most creations and deletions that the sink lacks. Nothing short of a
-// whole list shows an edit, or a deletion beside a creation. The server has handed those to
-// the watch before it answers, so this goes on until one watch has been open and still for one
-// more round trip, unless there is no object to edit.
-func (f *Feed) catchUp() error {
-	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
-	defer cancel()
-	store, err := f.locateStore(ctx)
-	if err != nil {
-		return err
-	}
-	telling := func(at position) bool { return at.watching || store.count == 0 || at.version >= store.version }
-	at, err := f.await(ctx, func(at position) bool { return telling(at) && (at.version >= store.version || store.mayBe(at)) })
-	for before := (position{}); err == nil && store.count != 0 && at.version < store.version && at != before; {
-		if _, err := f.api.list(ctx, metav1.NamespaceDefault, metav1.ListOptions{FieldSelector: cmp.Or(f.api.selector, named("none")), ResourceVersion: "0"}); err != nil {
-			return err
-		}
-		before = at
-		received := f.received.Load()
-		at, err = f.await(ctx, func(at position) bool { return telling(at) && at.changes >= received })
-	}
-	return err
-}
-
-// countable is how many objects the server can count in about the time of a request. Tenants
-// write some resources, and must not be able to slow each other's refusals by their number.
-const countable = 10000
-
-// locateStore leaves out the count if that would be slow.
-func (f *Feed) locateStore(ctx context.Context) (position, error) {
-	f.mu.Lock()
-	objects := f.position.count
-	f.mu.Unlock()
-	if objects <= countable {
-		return f.api.count(ctx)
-	}
-	seen, err := f.api.sight(ctx, types.NamespacedName{Namespace: metav1.NamespaceDefault, Name: "none"}, 0)
-	return position{version: seen.at, count: -1}, err
+	return f.provedAt.After(then)
 }
 
 // Exists makes a consistent read of one object.
 func (f *Feed) Exists(ctx context.Context, name types.NamespacedName) (bool, error) {
 	seen, err := f.api.sight(ctx, name, 0)
 	return seen.exists, err
+}
+
+func (f *Feed) catchUp(ctx context.Context, whole bool) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	s, err := f.shareRead(ctx, whole)
+	if err == nil {
+		_, err = f.reach(ctx, s, whole)
+	}
+	if err != nil {
+		return fmt.Errorf("catching up with the %s: %w", f.name, err)
+	}
+	return nil
+}
+
+// reach waits until the sink has what the store had, and returns the time as of which it is fresh. Unless whole is
+// set, it may lack the writes of the last moment before the read.
+//
+// The count shows most creations and deletions that the sink lacks. Nothing short of a whole list shows an edit, or
+// a deletion beside a creation. But the server had those before it answered, so they are on their way, and a watch
+// that stays silent has none to bring. The silence counts only if the watch is alive: it shares the connection of
+// the read, or was opened since.
+func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, error) {
+	var silence time.Duration
+	at, moved := f.look()
+	if !whole {
+		silence = time.Since(at.changed)
+	}
+	for !s.isIn(at) && !f.hasReached(s.version) {
+		var napped <-chan time.Time
+		switch {
+		case at.opened.IsZero() || at.changes < f.received.Load():
+		case at.link != s.link && at.opened.Before(s.asked):
+			select {
+			case f.rewatch <- struct{}{}:
+			default:
+			}
+		case s.listed || s.count >= 0 && s.count != at.count:
+		case silence < quiet:
+			napped = time.After(nap)
+		case whole:
+			return f.noteProof(s.asked, s.version), nil
+		default:
+			return f.noteProof(s.asked.Add(-quiet), 0), nil
+		}
+		select {
+		case <-ctx.Done():
+			return time.Time{}, f.notSynced
+		case <-napped:
+			silence += nap
+		case <-moved:
+		}
+		before := at.changes
+		if at, moved = f.look(); at.changes != before {
+			silence = 0
+		}
+	}
+	return f.noteProof(s.asked, s.version), nil
+}
+
+// hasReached reports whether nothing at all has been stored since the last catching up.
+func (f *Feed) hasReached(v version) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.reached == v
+}
+
+// noteProof records that the sink is fresh as of a time, which it returns. reached may be zero.
+func (f *Feed) noteProof(asOf time.Time, reached version) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if asOf.After(f.provedAt) {
+		f.provedAt, f.reached = asOf, reached
+	}
+	return asOf
 }

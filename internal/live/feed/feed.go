@@ -8,6 +8,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,11 +68,10 @@ type Options[O Object, D any] struct {
 	Name string
 	// Only, if set, is the name of the one object to follow.
 	Only string
-	// Relaxed is for a sink on which no admission rests. Its proofs are rare, and so are its
-	// retries once it has had time to start.
-	Relaxed bool
-	Digest  func(O) D
-	Sink    Sink[D]
+	// Pace is Strict by default.
+	Pace   Pace
+	Digest func(O) D
+	Sink   Sink[D]
 	// Served, if set, makes a consistent read to confirm that the resource is not
 	// being removed as a whole.
 	Served func(context.Context) error
@@ -85,9 +85,9 @@ type Object interface {
 
 // Feed keeps a sink up to date.
 type Feed struct {
-	name    string
-	relaxed bool
-	api     api
+	name string
+	pace Pace
+	api  api
 	// session lists once, and then watches for as long as it can.
 	session func(context.Context) error
 
@@ -98,12 +98,18 @@ type Feed struct {
 	suspect *aheadOfStore
 	// received counts the changes that have been queued for the sink.
 	received atomic.Int64
+	// rewatch asks the reader for a new watch.
+	rewatch chan struct{}
 
 	mu       sync.Mutex
 	position position
 	moved    chan struct{} // Nil until somebody waits for the position to change.
 	reading  bool
 	nextRead *sharedRead
+	// provedAt is the time as of which the sink is known to be fresh. The store then had the version reached,
+	// unless that is zero.
+	provedAt time.Time
+	reached  version
 }
 
 // state is what Err returns: one answer until some time, and another from then on.
@@ -119,7 +125,8 @@ func always(err error) *state { return &state{err: err, later: err} }
 func New[L runtime.Object, O Object, D any](clients func(namespace string) Client[L], options Options[O, D]) *Feed {
 	f := &Feed{
 		name:      options.Name,
-		relaxed:   options.Relaxed,
+		pace:      cmp.Or(options.Pace, Strict),
+		rewatch:   make(chan struct{}, 1),
 		api:       newAPI(clients, options.Only),
 		notSynced: fmt.Errorf("%s are %w", options.Name, ErrNotSynced),
 		starting:  fmt.Errorf("%s are %w", options.Name, ErrStarting),
@@ -165,7 +172,7 @@ func (f *Feed) Run(ctx context.Context) {
 		}
 
 		pause := backoff.Step()
-		if apierrors.IsForbidden(err) || f.relaxed && time.Now().After(before.until) {
+		if apierrors.IsForbidden(err) || f.pace.relaxed && time.Now().After(before.until) {
 			pause = slowly.Step()
 		}
 		f.api.knockAfter(ctx, pause)

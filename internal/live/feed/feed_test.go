@@ -3,17 +3,14 @@ package feed
 import (
 	"errors"
 	"fmt"
+	"net"
 	"slices"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/ingressdomain/admission/internal/fixture"
 )
 
 func TestTheSinkGetsOneConsistentListAndThenEachChange(t *testing.T) {
@@ -42,18 +39,46 @@ func TestAFeedOfOneObjectAsksOnlyForIt(t *testing.T) {
 }
 
 func TestAnIdleFeedStaysFresh(t *testing.T) {
-	for name, with := range map[string]faults{"by bookmarks": {}, "with none": {noBookmarks: true}, "on a slow server": {delay: 1500 * time.Millisecond}} {
+	for name, with := range map[string]faults{"by bookmarks": {}, "with none": {noBookmarks: true}, "on a slow server": {delay: 2500 * time.Millisecond}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := start(t, with, "", "+a")
 				s.expect(t, 2*with.delay, nil, "[a]")
-				for range 60 {
+				for range 300 {
 					s.with(func() { s.write("") })
 					s.expectThroughout(t, time.Second, nil)
 				}
 			})
 		})
 	}
+}
+
+func TestAnIdleFeedMakesFewRequests(t *testing.T) {
+	for most, pace := range map[int]Pace{550: Strict, 50: Steady, 3: Rare} {
+		synctest.Test(t, func(t *testing.T) {
+			s := startAt(t, pace, faults{}, "", "+a", "+b")
+			s.with(func() { s.reads = nil })
+			for range time.Hour / (5 * time.Second) {
+				s.with(func() { s.write("") }) // Somebody renews a lease.
+				time.Sleep(5 * time.Second)
+			}
+			s.expect(t, -time.Second, nil, "[a b]")
+			s.with(func() {
+				if got := len(s.reads) + len(s.links) - 1; got > most {
+					t.Errorf("at %v, it made %d in an hour", pace, got)
+				}
+			})
+		})
+	}
+}
+
+func TestAWatchOnAnotherConnectionIsNoProof(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := start(t, faults{}, "", "+a", "+b")
+		s.expect(t, time.Minute, nil, "[a b]")
+		s.with(func() { s.link = &net.TCPConn{}; s.write("~a") })
+		s.expect(t, Strict.round, nil, "+a")
+	})
 }
 
 func TestAStartingFeedDoesNotSleepOutARetryAfter(t *testing.T) {
@@ -73,12 +98,12 @@ var losses = map[string]func(*server){
 
 func TestEveryLossIsNoticedAndRepairedInTime(t *testing.T) {
 	for name, lose := range losses {
-		for phase := range 8 {
+		for phase := range 16 {
 			synctest.Test(t, func(t *testing.T) {
 				s := start(t, faults{}, "", "+a")
 				s.expect(t, time.Minute+time.Duration(phase)*500*time.Millisecond, nil, "[a]")
 				s.with(func() { lose(s); s.write("-a", "+b") })
-				s.expect(t, strict.validity, ErrNotSynced)
+				s.expect(t, Strict.validity, ErrNotSynced)
 				s.expectThroughout(t, 30*time.Second+time.Duration(phase)*300*time.Millisecond, ErrNotSynced)
 				s.with(func() { s.faults = faults{} })
 				if s.expect(t, 1100*time.Millisecond, nil, "[b]"); t.Failed() {
@@ -102,8 +127,8 @@ func TestAStuckWatchCacheIsNoProof(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t, faults{}, "", "+a")
 		s.expect(t, time.Minute, nil, "[a]")
-		s.with(func() { s.held, s.delay, s.listDelay = true, 3*time.Second, time.Hour; s.write("-a") })
-		s.expect(t, strict.validity, ErrNotSynced)
+		s.with(func() { s.held, s.stuck, s.delay, s.listDelay = true, true, fallback, time.Hour; s.write("~a") })
+		s.expect(t, Strict.validity, ErrNotSynced)
 		s.expectThroughout(t, 30*time.Second, ErrNotSynced)
 	})
 }
@@ -113,7 +138,7 @@ func TestAStuckWatchCacheIsNoProofOnAnOldServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := large(t)
 		s.with(func() { s.held = true; s.write("-a") })
-		s.expect(t, strict.validity, ErrNotSynced)
+		s.expect(t, Strict.validity, ErrNotSynced)
 		s.expectThroughout(t, time.Minute, ErrNotSynced)
 	})
 }
@@ -154,10 +179,10 @@ func TestALargeFeedGoesOnFromWhereItWas(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := large(t)
 				s.with(func() { lose(s); s.write("-a", "+b") })
-				s.expect(t, strict.validity, ErrNotSynced)
+				s.expect(t, Strict.validity, ErrNotSynced)
 				s.expect(t, time.Minute, ErrNotSynced)
 				s.with(func() { s.faults = faults{} })
-				s.expect(t, strict.round+3*time.Second, nil, "-a", "+b")
+				s.expect(t, Strict.round+3*time.Second, nil, "-a", "+b")
 			})
 		})
 	}
@@ -201,25 +226,40 @@ func TestAListThatOutlastsItsValidityIsNotRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t, faults{listDelay: 20 * time.Second, noBookmarks: true}, "", "+a")
 		s.with(func() { s.write("") })
-		s.expect(t, 20*time.Second, ErrNotSynced, "[a]")
-		s.expect(t, strict.round, nil)
+		s.expect(t, 20*time.Second, nil, "[a]")
 		s.expectThroughout(t, time.Minute, nil)
 	})
 }
 
 func TestARestoreOfEtcd(t *testing.T) {
 	restart := func(s *server) { s.cache = slices.Clone(s.etcd); s.endWatches() }
-	for name, since := range map[string][]string{"with etcd still behind": nil, "with etcd caught up": {"", "", "", ""}} {
+	padding := []string{"", "", "", ""}
+	for name, tc := range map[string]struct {
+		since  []string
+		within time.Duration
+	}{
+		"with etcd still behind": {nil, 2 * Strict.round},
+		"with etcd caught up":    {padding, Strict.watch + Strict.round},
+		"with another witness":   {append(padding, "+later"), Strict.round},
+	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := start(t, faults{}, "", "+a", "-a", "+ghost", "")
 				s.expect(t, time.Minute+time.Second, nil, "[ghost]")
-				s.with(func() { s.etcd = slices.Clone(s.etcd[:2]); s.write(since...) })
-				s.expect(t, strict.round, ErrWentBack)
+				s.with(func() { s.etcd = slices.Clone(s.etcd[:2]); s.write(tc.since...) })
+				for range tc.within / time.Second {
+					time.Sleep(time.Second)
+					s.with(func() {
+						if s.log = nil; tc.since != nil {
+							s.write("")
+						}
+					})
+				}
+				s.expect(t, 0, ErrWentBack)
 
 				s.with(func() { s.write("", "", "", "", "~ghost") }) // Now the cache looks sound.
 				s.expectThroughout(t, time.Minute, ErrWentBack)
-				s.with(func() { s.write("-ghost"); restart(s) })
+				s.with(func() { s.write("-ghost", "-later"); restart(s) })
 				s.expect(t, time.Second, nil, "[a]")
 			})
 		})
@@ -245,91 +285,8 @@ func TestARestoreOfEtcd(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := start(t, faults{noBookmarks: true}, "", "+a", "-a")
 			s.with(func() { s.etcd, s.cache = s.etcd[:2], s.cache[:2] })
-			s.expect(t, strict.round+time.Second, nil, "[]", "[a]")
+			s.expect(t, Strict.round+time.Second, nil, "[]", "[a]")
 		})
-	})
-}
-
-func TestCatchUp(t *testing.T) {
-	const roundTrip = 10 * time.Millisecond
-	for name, tc := range map[string]struct {
-		write, log string
-		lag, takes time.Duration
-	}{
-		"a creation is waited for":           {"+c", "+c", time.Second, time.Second},
-		"so is a deletion":                   {"-a", "-a", time.Second, time.Second},
-		"and an edit that is on its way":     {"~b", "+b", roundTrip * 3 / 2, 2 * roundTrip},
-		"a write of another resource is not": {"", "", time.Second, 2 * roundTrip},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				s := start(t, faults{}, "", "+a", "+b")
-				s.expect(t, 0, nil, "[a b]")
-				s.with(func() { s.held, s.delay = true, roundTrip; s.write(tc.write) })
-				time.AfterFunc(tc.lag, func() { s.with(func() { s.held = false }) })
-				began := time.Now()
-				fixture.Must(t, s.CatchUp(t.Context()))
-				if s.expect(t, 0, nil, slices.DeleteFunc([]string{tc.log}, func(entry string) bool { return entry == "" })...); time.Since(began) != tc.takes {
-					t.Errorf("it took %s", time.Since(began))
-				}
-			})
-		})
-	}
-}
-
-func TestCatchingUpBetweenTwoWatchesWaitsForTheNext(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := start(t, faults{}, "", "+a")
-		s.with(func() { s.delay, s.watchDelay = time.Millisecond, time.Second })
-		s.expect(t, strict.round+time.Millisecond, nil, "[a]")
-		s.with(func() { s.write("~a") })
-		fixture.Must(t, s.CatchUp(t.Context()))
-		s.expect(t, 0, nil, "+a")
-	})
-}
-
-func TestCatchingUpIsSharedOnlyByThoseWhoCameBefore(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := start(t, faults{}, "", "+a")
-		s.with(func() { s.delay, s.reads = time.Second, nil })
-		var callers sync.WaitGroup
-		callers.Go(func() { _ = s.CatchUp(t.Context()) })
-		synctest.Wait()
-		s.with(func() { s.held = true; s.write("+b") })
-		time.AfterFunc(2500*time.Millisecond, func() { s.with(func() { s.held = false }) })
-		for range 100 {
-			callers.Go(func() {
-				err := s.CatchUp(t.Context())
-				s.with(func() {
-					if err != nil || !slices.Contains(s.log, "+b") {
-						t.Errorf("got %v with %q", err, s.log)
-					}
-				})
-			})
-		}
-		callers.Wait()
-		if counts := slices.DeleteFunc(s.reads, func(read metav1.ListOptions) bool { return read.Limit != 1 }); len(counts) != 2 {
-			t.Errorf("it read %d times", len(counts))
-		}
-	})
-}
-
-func TestCatchingUpWaitsForADeletionThatIsHeldBack(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := start(t, faults{}, "", "+a")
-		s.with(func() { s.delay, s.servedDelay = time.Millisecond, time.Second; s.write("-a", "+b") })
-		fixture.Must(t, s.CatchUp(t.Context()))
-		s.expect(t, 0, nil, "[a]", "-a", "+b")
-	})
-}
-
-func TestCatchingUpFailsRatherThanGuesses(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := start(t, faults{}, "", "+a")
-		s.with(func() { s.held = true; s.write("+b") })
-		if err := s.CatchUp(t.Context()); !errors.Is(err, ErrNotSynced) {
-			t.Errorf("got %v", err)
-		}
 	})
 }
 
@@ -343,8 +300,8 @@ func TestTheDeletionsOfADyingCRDAreWithheld(t *testing.T) {
 		s.with(func() { s.served = nil })
 		s.expect(t, 2*time.Second, nil, "[]")
 
-		s.with(func() { s.served = ErrGone }) // With no objects, there is no event.
-		s.expect(t, recheckPeriod, ErrGone)
+		s.with(func() { s.served = ErrGone; s.endWatches() }) // With no objects, there is no event.
+		s.expect(t, time.Second, ErrGone)
 	})
 }
 
@@ -353,7 +310,7 @@ func TestAFailedReadOfTheCRDCostsNoList(t *testing.T) {
 		s := start(t, faults{}, "", "+a", "+b")
 		s.with(func() { s.served = apierrors.NewServiceUnavailable("busy"); s.write("-a") })
 		s.expect(t, time.Second, nil, "[a b]")
-		s.expect(t, strict.validity, ErrNotSynced)
+		s.expect(t, Strict.validity, ErrNotSynced)
 		s.with(func() { s.served = nil })
 		s.expect(t, time.Second, nil, "-a")
 	})

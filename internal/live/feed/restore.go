@@ -62,9 +62,14 @@ func (f *Feed) recheckSuspect(ctx context.Context) error {
 	if f.suspect == nil {
 		return nil
 	}
-	cached, err := f.api.sight(ctx, f.suspect.object, 0)
+	return f.api.checkHistory(ctx, f.suspect.object)
+}
+
+// checkHistory reads one object from the watch cache, and confirms that.
+func (a api) checkHistory(ctx context.Context, name types.NamespacedName) error {
+	cached, err := a.sight(ctx, name, 0)
 	if err == nil {
-		err = f.api.confirm(ctx, f.suspect.object, cached)
+		err = a.confirm(ctx, name, cached)
 	}
 	if apierrors.IsResourceExpired(err) {
 		return nil // Nothing has been written since etcd was compacted.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
+	"net/http/httptrace"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +47,7 @@ type server struct {
 	cache, etcd history
 	// watches are open, and each has the number of writes that it has passed.
 	watches map[*watch.RaceFreeFakeWatcher]int
+	links   map[*watch.RaceFreeFakeWatcher]net.Conn
 	// lists are those of whole collections, and reads the rest.
 	lists, reads []metav1.ListOptions
 	log          []string
@@ -62,6 +65,10 @@ type faults struct {
 	// held keeps the events of open watches back, though they still end in time.
 	held        bool
 	noBookmarks bool
+	// stuck is set if the watch cache has stopped too.
+	stuck bool
+	// link is the connection that a new request takes. The watches on any other are dead.
+	link net.Conn
 	// delay is how long a read takes, listDelay a whole list, and servedDelay the check of the CRD.
 	delay, listDelay, servedDelay time.Duration
 }
@@ -72,7 +79,7 @@ func (s *server) with(change func()) {
 	defer s.mu.Unlock()
 	change()
 	for w, passed := range s.watches {
-		for ; passed < len(s.cache) && !s.lost && !s.held; passed++ {
+		for ; passed < len(s.cache) && !s.lost && !s.held && s.links[w] == s.link; passed++ {
 			if event := s.cache[passed]; event.Object != nil {
 				w.Action(event.Type, event.Object)
 			}
@@ -103,10 +110,17 @@ func (s *server) endWatches() {
 	}
 }
 
+func (s *server) connect(ctx context.Context) {
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil {
+		trace.GotConn(httptrace.GotConnInfo{Conn: s.link})
+	}
+}
+
 func (s *server) List(ctx context.Context, options metav1.ListOptions) (list *corev1.NamespaceList, err error) {
 	var delay time.Duration
 	s.with(func() {
-		if delay = s.delay; options.Limit > 1 {
+		s.connect(ctx)
+		if delay = s.delay; options.Limit > listable {
 			s.lists, delay = append(s.lists, options), s.listDelay
 		} else {
 			s.reads = append(s.reads, options)
@@ -130,6 +144,8 @@ func (s *server) list(options metav1.ListOptions) (*corev1.NamespaceList, error)
 			return nil, storage.NewTooLargeResourceVersionError(uint64(at), uint64(len(s.etcd)), 0)
 		}
 		from = s.etcd[:at]
+	} else if at > 0 && s.stuck {
+		return nil, storage.NewTooLargeResourceVersionError(uint64(at), 0, 0)
 	}
 	list, objects := &corev1.NamespaceList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(len(from))}}, from.objects()
 	for _, name := range slices.Sorted(maps.Keys(objects)) {
@@ -137,13 +153,13 @@ func (s *server) list(options metav1.ListOptions) (*corev1.NamespaceList, error)
 			list.Items = append(list.Items, objects[name])
 		}
 	}
-	if rest := int64(len(list.Items)) - options.Limit; options.Limit == 1 && rest > 0 {
-		list.Items, list.Continue, list.RemainingItemCount = list.Items[:1], "more", &rest
+	if rest := int64(len(list.Items)) - options.Limit; options.Limit > 0 && options.Limit <= listable && rest > 0 {
+		list.Items, list.Continue, list.RemainingItemCount = list.Items[:options.Limit], "more", &rest
 	}
 	return list, s.failure
 }
 
-func (s *server) Watch(_ context.Context, options metav1.ListOptions) (result watch.Interface, err error) {
+func (s *server) Watch(ctx context.Context, options metav1.ListOptions) (result watch.Interface, err error) {
 	var delay time.Duration
 	s.with(func() { delay = s.watchDelay })
 	time.Sleep(delay)
@@ -152,6 +168,8 @@ func (s *server) Watch(_ context.Context, options metav1.ListOptions) (result wa
 		if result, err = w, s.failure; s.emptyWatches {
 			result = watch.NewEmptyWatch()
 		}
+		s.connect(ctx)
+		s.links[w] = s.link
 		s.watches[w], _ = strconv.Atoi(options.ResourceVersion)
 	})
 	time.AfterFunc(timeout-2*time.Second, func() {
@@ -173,11 +191,15 @@ func (s *server) Watch(_ context.Context, options metav1.ListOptions) (result wa
 
 // start returns a server that has had some writes, and a feed of it.
 func start(t *testing.T, with faults, only string, writes ...string) *server {
-	s := &server{faults: with, watches: map[*watch.RaceFreeFakeWatcher]int{}}
+	return startAt(t, Strict, with, only, writes...)
+}
+
+func startAt(t *testing.T, pace Pace, with faults, only string, writes ...string) *server {
+	s := &server{faults: with, watches: map[*watch.RaceFreeFakeWatcher]int{}, links: map[*watch.RaceFreeFakeWatcher]net.Conn{}}
 	s.write(append([]string{""}, writes...)...)
 	record := func(entry string) { s.with(func() { s.log = append(s.log, entry) }) }
 	s.Feed = New(ClusterScoped(s), Options[*corev1.Namespace, string]{
-		Name: "things", Only: only,
+		Name: "things", Only: only, Pace: pace,
 		Digest: (*corev1.Namespace).GetName,
 		Sink: Sink[string]{
 			Replace: func(names []string) { record(fmt.Sprint(names)) },

@@ -15,8 +15,6 @@ import (
 const (
 	queueLength      = 1024
 	startKnockPeriod = 250 * time.Millisecond
-	// recheckPeriod bounds how long a CRD with no objects can be terminating unseen.
-	recheckPeriod = 5 * time.Second
 )
 
 // change is a step that the reader of a session has taken, for the sink to take too.
@@ -27,8 +25,8 @@ type change struct {
 	removes bool
 	// to is where the sink stands afterwards.
 	to position
-	// freshUntil, if set, is when the proof that comes with this change runs out.
-	freshUntil time.Time
+	// listedAt is set if the change is a whole list, which is a proof as of then.
+	listedAt time.Time
 }
 
 // runSession returns why the sink could not be kept fresh.
@@ -36,7 +34,7 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 	if err := options.Served(ctx); err != nil {
 		return err
 	}
-	if !options.Relaxed && errors.Is(f.Err(), ErrStarting) {
+	if !f.pace.relaxed && errors.Is(f.Err(), ErrStarting) {
 		// A starting server tells a request for what it does not serve yet to retry in 5 seconds.
 		f.api.knock(ctx, startKnockPeriod)
 	}
@@ -50,13 +48,8 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 
 	changes := make(chan change, queueLength)
 	r := &reader[O, D]{
-		Feed: f, options: options, pace: strict, changes: changes, end: end, running: &running, targets: make(chan target),
-		witness: types.NamespacedName{Namespace: metav1.NamespaceDefault, Name: cmp.Or(options.Only, "none")},
-	}
-	if options.Relaxed && options.Only != "" {
-		r.pace = rare
-	} else if options.Relaxed {
-		r.pace = relaxed
+		Feed: f, options: options, changes: changes,
+		at: position{witness: types.NamespacedName{Namespace: metav1.NamespaceDefault, Name: cmp.Or(options.Only, "none")}},
 	}
 	running.Go(func() { end(r.read(ctx)) })
 	return f.deliver(ctx, changes, options.Served)
@@ -65,17 +58,11 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 // deliver applies changes in batches, so that one read of the CRD vouches for all
 // the deletions that arrived before it.
 func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(context.Context) error) error {
-	for recheck, objects := time.Tick(recheckPeriod), 0; ; {
+	for {
 		var batch []change
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-recheck:
-			if objects > 0 {
-				continue
-			} else if err := served(ctx); errors.Is(err, ErrGone) {
-				return err
-			}
 		case first := <-changes:
 			batch = append(batch, first)
 			for range len(changes) {
@@ -91,11 +78,10 @@ func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(c
 			if c.apply != nil {
 				c.apply()
 			}
-			f.move(c.to)
-			objects = c.to.count
-			if !c.freshUntil.IsZero() {
-				f.state.Store(&state{until: c.freshUntil, later: f.notSynced})
+			if !c.listedAt.IsZero() {
+				f.setFresh(f.noteProof(c.listedAt, 0))
 			}
+			f.move(c.to)
 		}
 	}
 }

@@ -26,7 +26,7 @@ const (
 	FieldManager = "ingressdomain"
 	// quietPeriod is how long failures are expected: the server is still starting.
 	quietPeriod     = 30 * time.Second
-	republishPeriod = 10 * time.Second
+	republishPeriod = 30 * time.Second
 )
 
 // errLost is why an Installer leaves the DomainPolicy CRD absent.

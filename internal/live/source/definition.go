@@ -37,10 +37,10 @@ const turnsAtOnce, longestTurn = 6, 5 * time.Second
 func newDefinition(kind *kinds.Kind, client dynamic.Interface, turns *semaphore.Weighted) *definition {
 	d := &definition{kind: kind, client: client.Resource(crds), turns: turns}
 	d.Feed = feed.New(feed.ClusterScoped(d.client), feed.Options[*unstructured.Unstructured, string]{
-		Name:    kind.String(),
-		Only:    kind.String(),
-		Relaxed: true,
-		Digest:  d.versionIn,
+		Name:   kind.String(),
+		Only:   kind.String(),
+		Pace:   feed.Rare,
+		Digest: d.versionIn,
 		Sink: feed.Sink[string]{
 			Replace: func(versions []string) { d.found(append(versions, "")[0]) },
 			Set:     func(version string) { d.found(version) },

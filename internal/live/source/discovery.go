@@ -12,7 +12,7 @@ import (
 	"github.com/ingressdomain/admission/internal/live/feed"
 )
 
-const discoveryPeriod = 15 * time.Second
+const discoveryPeriod = 30 * time.Second
 
 // discoverer locates a kind that may be built in, or served by an aggregated API server. Only
 // discovery knows those, and it has no watch.

@@ -34,6 +34,7 @@ func NewExemptions(client dynamic.Interface) *Exemptions {
 	c.all.Store(new([]*policy.Exemption))
 	c.Feed = feed.New(feed.ClusterScoped(client.Resource(v1alpha1.DomainExemptions)), feed.Options[*unstructured.Unstructured, *policy.Exemption]{
 		Name:   v1alpha1.DomainExemptions.Resource,
+		Pace:   feed.Steady,
 		Digest: digestExemption,
 		Served: install.Served(client, v1alpha1.DomainExemptions),
 		Sink: feed.Sink[*policy.Exemption]{
@@ -93,14 +94,17 @@ func LiveExemptions(ctx context.Context, client dynamic.Interface) (all []*polic
 }
 
 // Confirm returns nil once the cache has the writes that were complete before the call,
-// through whichever server. It does not wait for a feed that has failed.
-func (c *Exemptions) Confirm(ctx context.Context) error {
+// through whichever server. It does not wait for a feed that has failed. It goes by what was announced only
+// while the cache has none in force, since an admission could rest on one.
+func (c *Exemptions) Confirm(ctx context.Context, announced func() Announced) error {
 	err := c.Err()
 	if errors.Is(err, feed.ErrStarting) {
 		err = feed.Await(ctx, c.Err)
 	}
 	if err != nil {
 		return err
+	} else if len(c.InForce()) > 0 {
+		return c.CatchUp(ctx)
 	}
-	return c.CatchUp(ctx)
+	return announced().CatchUp(ctx, v1alpha1.DomainExemptions.GroupResource(), c)
 }

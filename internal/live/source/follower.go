@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -111,6 +112,18 @@ func (f *follower) CatchUp(ctx context.Context) error {
 		return current.CatchUp(ctx)
 	}
 	return nil
+}
+
+func (f *follower) Renew(ctx context.Context) error {
+	if current := f.objects.Load(); current != nil {
+		return current.Renew(ctx)
+	}
+	return nil
+}
+
+func (f *follower) HasUpTo(then time.Time) bool {
+	current := f.objects.Load()
+	return current == nil || current.HasUpTo(then)
 }
 
 func (f *follower) Exists(ctx context.Context, name types.NamespacedName) (bool, error) {

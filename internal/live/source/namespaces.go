@@ -75,6 +75,16 @@ func (c *Namespaces) Live(ctx context.Context, name string) (policy.Namespace, e
 	return policy.Namespace{Name: name, Labels: namespace.Labels}, nil
 }
 
+// Confirm returns once the cache has what was stored of one namespace before the call.
+func (c *Namespaces) Confirm(ctx context.Context, name string) error {
+	live, err := c.Live(ctx, name)
+	// Every namespace has a label with its name.
+	if cached, _ := c.Labels(name); err != nil || maps.Equal(cached, live.Labels) {
+		return err
+	}
+	return c.CatchUp(ctx)
+}
+
 func (c *Namespaces) get(name string) (namespaceEntry, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()

@@ -28,9 +28,8 @@ import (
 // resource is the stored objects of one kind.
 type resource interface {
 	Run(context.Context)
-	// Err returns nil while the inventory has all of them, and follows their changes.
-	Err() error
-	CatchUp(context.Context) error
+	Provable
+	Renew(context.Context) error
 	Exists(context.Context, types.NamespacedName) (bool, error)
 	// each visits those of a namespace, by a consistent read.
 	each(ctx context.Context, namespace string, visit func(*kinds.Object)) error
@@ -50,8 +49,8 @@ type Objects struct {
 	Changed       feed.Signal[inventory.Change]
 	GrantsChanged feed.Signal[struct{}]
 
-	config *config.Configuration
-	all    []watched
+	config        *config.Configuration
+	all, enforced Group
 }
 
 // NewObjects returns a cache that has not started.
@@ -70,6 +69,7 @@ func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicC
 		}
 		o.all = append(o.all, next)
 	}
+	o.enforced = o.Among(func(*kinds.Kind) bool { return true })
 	return o
 }
 
@@ -112,17 +112,10 @@ func (o *Objects) Run(ctx context.Context) {
 }
 
 // Err returns nil if every kind that can hold a name is synced.
-func (o *Objects) Err() error {
-	for _, r := range o.all {
-		if !r.enforced {
-			continue
-		}
-		if err := r.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (o *Objects) Err() error { return o.enforced.Err() }
+
+// Renew comes before an admission rests on those kinds.
+func (o *Objects) Renew(ctx context.Context) error { return o.enforced.Renew(ctx) }
 
 // ErrOf returns nil if one kind is synced.
 func (o *Objects) ErrOf(kind *kinds.Kind) error { return o.of(kind).Err() }
@@ -167,14 +160,29 @@ func (g Group) Err() error {
 	return nil
 }
 
+// HasUpTo is that of each kind.
+func (g Group) HasUpTo(then time.Time) bool {
+	return !slices.ContainsFunc(g, func(r watched) bool { return !r.HasUpTo(then) })
+}
+
 // CatchUp is that of each kind, once all are synced.
-func (g Group) CatchUp(ctx context.Context) error {
+func (g Group) CatchUp(ctx context.Context) error { return g.together(ctx, resource.CatchUp) }
+
+// Renew is that of each kind, once all are synced. It returns at once if all are as fresh as a strict feed.
+func (g Group) Renew(ctx context.Context) error {
+	if g.HasUpTo(feed.Recently()) && g.Err() == nil {
+		return nil
+	}
+	return g.together(ctx, resource.Renew)
+}
+
+func (g Group) together(ctx context.Context, read func(resource, context.Context) error) error {
 	if err := feed.Await(ctx, g.Err); err != nil {
 		return err
 	}
 	var reads errgroup.Group
 	for _, r := range g {
-		reads.Go(func() error { return r.CatchUp(ctx) })
+		reads.Go(func() error { return read(r.resource, ctx) })
 	}
 	return reads.Wait()
 }

@@ -34,10 +34,14 @@ type served[L runtime.Object, O feed.Object] struct {
 }
 
 func newServed[L runtime.Object, O feed.Object](to destination, client func(namespace string) feed.Client[L]) *served[L, O] {
+	pace := feed.Relaxed
+	if to.enforced {
+		pace = feed.Steady
+	}
 	return &served[L, O]{destination: to, client: client, Feed: feed.New(client, feed.Options[O, *kinds.Object]{
-		Name:    to.kind.String(),
-		Relaxed: !to.enforced,
-		Digest:  func(object O) *kinds.Object { return to.reader.Digest(to.kind, object) },
+		Name:   to.kind.String(),
+		Pace:   pace,
+		Digest: func(object O) *kinds.Object { return to.reader.Digest(to.kind, object) },
 		Sink: feed.Sink[*kinds.Object]{
 			Replace: func(all []*kinds.Object) { to.into.replace(to.kind, all) },
 			Listed:  to.into.set,

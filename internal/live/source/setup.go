@@ -54,7 +54,7 @@ func (s *Setup) Err() error {
 			return cmp.Or(f.locator.Err(), feed.ErrStarting)
 		}
 	}
-	err := Group(s.all).Err()
+	err := s.all.Err()
 	s.loaded.Store(err == nil)
 	return err
 }
@@ -64,7 +64,7 @@ func (s *Setup) CatchUp(ctx context.Context) error {
 	if err := feed.Await(ctx, s.Err); err != nil {
 		return err
 	}
-	return Group(s.all).CatchUp(ctx)
+	return s.all.CatchUp(ctx)
 }
 
 // MayHaveTraefik is for a verdict.State.

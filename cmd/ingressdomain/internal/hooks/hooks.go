@@ -50,8 +50,8 @@ const (
 		`object.spec.?issuerRef.?kind.orValue("Issuer") == "Issuer" && object.spec.?issuerRef.?group.orValue("cert-manager.io") == "cert-manager.io" && ` +
 		`authorizer.group("cert-manager.io").resource("certificates").subresource("status").check("update").allowed()`
 
-	// notOwnCreate saves each new claim a second call of the webhook.
-	notOwnCreate = `request.operation != "CREATE" || request.?options.?fieldManager.orValue("") != "` + install.FieldManager + `"`
+	// notOwnClaim saves each new claim a second call of the webhook.
+	notOwnClaim = `request.resource.resource != "hostclaims" || request.?options.?fieldManager.orValue("") != "` + install.FieldManager + `"`
 )
 
 // Plugin is an admission plugin with both halves.
@@ -152,8 +152,9 @@ func hooksOf(plugin Plugin, cfg *config.Configuration, enforced, warned []*kinds
 		Validating: validating,
 		Rules: []registrationv1.RuleWithOperations{
 			rule(v1alpha1.DomainPolicies, registrationv1.Create, registrationv1.Update, registrationv1.Delete), rule(v1alpha1.HostClaims, registrationv1.Create),
+			rule(v1alpha1.DomainExemptions, registrationv1.Create, registrationv1.Update),
 		},
-		MatchConditions: []registrationv1.MatchCondition{{Name: "not-its-own", Expression: notOwnCreate}},
+		MatchConditions: []registrationv1.MatchCondition{{Name: "not-its-own", Expression: notOwnClaim}},
 		FailurePolicy:   registrationv1.Ignore,
 		Timeout:         adviceTimeout,
 	})

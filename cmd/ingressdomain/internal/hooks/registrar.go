@@ -129,7 +129,7 @@ func (r *Registrar) watch(ctx context.Context, changed chan<- struct{}) {
 	go wakeOn(ctx, r.Client.AdmissionregistrationV1().MutatingWebhookConfigurations(), "mutatingwebhookconfigurations", Name, wake)
 	go wakeOn(ctx, r.APIServices, "apiservices", apiServiceName, wake)
 	feed.New(feed.ClusterScoped(r.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations()), feed.Options[configuration, configuration]{
-		Name: "validatingwebhookconfigurations", Only: Name, Relaxed: true, Digest: func(c configuration) configuration { return c },
+		Name: "validatingwebhookconfigurations", Only: Name, Pace: feed.Rare, Digest: func(c configuration) configuration { return c },
 		Sink: feed.Sink[configuration]{Replace: func(all []configuration) { see(append(all, nil)[0]) }, Set: see, Delete: func(configuration) { see(nil) }},
 	}).Run(ctx)
 }
@@ -137,7 +137,7 @@ func (r *Registrar) watch(ctx context.Context, changed chan<- struct{}) {
 func wakeOn[L runtime.Object](ctx context.Context, client feed.Client[L], resource, name string, wake func()) {
 	tell := func(struct{}) { wake() }
 	feed.New(feed.ClusterScoped(client), feed.Options[feed.Object, struct{}]{
-		Name: resource, Only: name, Relaxed: true, Digest: func(feed.Object) struct{} { return struct{}{} },
+		Name: resource, Only: name, Pace: feed.Rare, Digest: func(feed.Object) struct{} { return struct{}{} },
 		Sink: feed.Sink[struct{}]{Replace: func([]struct{}) { wake() }, Set: tell, Delete: tell},
 	}).Run(ctx)
 }

@@ -154,12 +154,13 @@ func (s *Server) newRegistrar(serving *genericserver.SecureServingInfo) (*hooks.
 		Revision: s.Revision, Direct: s.ClientCAFile != "", Poll: selfcert.MinPeriod / 5,
 	}
 	if s.Revision != "" { // It then watches.
-		r.State, r.Poll = &source.Hooks{}, min(s.RotationPeriod/5, 15*time.Second)
+		r.State, r.Poll = &source.Hooks{}, min(s.RotationPeriod/5, time.Minute)
 	}
 	if s.TLSSecret != "" {
 		keeper := &selfcert.Keeper{Client: client, Secret: types.NamespacedName{Namespace: s.Config.Home(), Name: s.TLSSecret}, Service: hooks.Name, Period: s.RotationPeriod}
 		r.Bundle, serving.Cert = keeper.Renew, keeper
 	} else if s.Revision != "" {
+		r.Poll = min(r.Poll, 15*time.Second) // A new certificate is served at once, and may need its new CA.
 		r.Bundle = func(context.Context, func([]byte) bool) ([]byte, error) { return hooks.ReadBundle(s.CAFile) }
 	}
 	return r, nil
