@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
 	"github.com/ingressdomain/admission/test/internal/crds"
@@ -25,10 +27,12 @@ import (
 
 const (
 	// stored is the number of policies, of Ingresses and of routes.
-	stored    = 10000
+	stored = 10000
+	// adoptions is also the number of proofs, each of which has a policy.
+	adoptions = 1000
 	samples   = 2000
 	clients   = 16
-	bursts    = 4
+	bursts    = 2
 	burstSize = 320
 )
 
@@ -83,6 +87,27 @@ func start(b *testing.B, plugin bool, more ...string) *cluster.Server {
 	return s
 }
 
+// startHooked returns a server that calls the webhook as the chart does by default, through the APIService.
+func startHooked(b *testing.B, replicas int, configuration string) *cluster.Server {
+	s := cluster.NewDurable(b).StartAggregating(b)
+	s.AddTenants(b, "a")
+	cluster.InstallWebhook(b, s, configuration).StartAsInTheChart(b, replicas)
+	s.Enforcing(b, "a")
+	return s
+}
+
+// startCertified returns one that calls it directly, with a certificate of the chart's clientCA.
+func startCertified(b *testing.B, configuration string) *cluster.Server {
+	c := cluster.NewDurable(b)
+	ca, flag := c.ClientCertificate(b, "*")
+	s := c.Start(b, flag)
+	s.AddTenants(b, "a")
+	in := cluster.InstallWebhook(b, s, configuration)
+	in.Route(b, "ingressdomain", in.StartReplica(b, "--client-ca-file="+ca), "true")
+	s.Enforcing(b, "a")
+	return s
+}
+
 func grant(b *testing.B, s *cluster.Server) {
 	fixture.Eventually(b, func() error {
 		return s.ApplyOne(b.Context(), fixture.RawPolicy(cluster.Numbered(0), `hosts: ["*.`+domain+`"], namespaces: [a]`))
@@ -114,9 +139,11 @@ func fill(b *testing.B, s *cluster.Server) {
 
 // watchLikeAController gives a server one watcher of each kind that is written.
 func watchLikeAController(b *testing.B, s *cluster.Server) {
-	for _, open := range []func(context.Context, metav1.ListOptions) (watch.Interface, error){
-		s.Ingresses("").Watch, s.Kube.CoreV1().Services("").Watch, s.Dynamic.Resource(fixture.ResourceOf(fixture.Route("a", "a"))).Watch,
-	} {
+	drain(b, s.Ingresses("").Watch, s.Kube.CoreV1().Services("").Watch, s.Dynamic.Resource(fixture.ResourceOf(fixture.Route("a", "a"))).Watch)
+}
+
+func drain(b *testing.B, watches ...func(context.Context, metav1.ListOptions) (watch.Interface, error)) {
+	for _, open := range watches {
 		w, err := open(b.Context(), metav1.ListOptions{})
 		fixture.Must(b, err)
 		go func() {
@@ -127,13 +154,26 @@ func watchLikeAController(b *testing.B, s *cluster.Server) {
 	}
 }
 
+// storeLike gives a server with no plugin as many policies as another has with its adoptions and proofs, to show what
+// it costs merely to keep them.
+func storeLike(b *testing.B, s, other *cluster.Server) {
+	crds.Install(b, s, v1alpha1.CRDs()...)
+	grant(b, s)
+	original, err := other.Policies().Get(b.Context(), cluster.Numbered(0), metav1.GetOptions{})
+	fixture.Must(b, err)
+	status, err := json.Marshal(map[string]any{"status": original.Object["status"]})
+	fixture.Must(b, err)
+	_, err = s.Policies().Patch(b.Context(), cluster.Numbered(0), types.MergePatchType, status, metav1.PatchOptions{}, "status")
+	fixture.Must(b, err)
+	clonePolicies(b, s, stored+3*adoptions)
+}
+
 // adoptAndProve stores 1,000 adoptions and 1,000 proofs, all of the namespace "a".
 func adoptAndProve(b *testing.B, s *cluster.Server) {
-	const each = 1000
 	s.Apply(b, fixture.RawPolicy("adopted-"+cluster.Numbered(0), "adopted: true, namespaces: [a], permits: [{use: Certificate, host: "+cluster.Numbered(0)+".adopted.example.com}]"))
-	s.Cluster.Clone(b, cluster.PolicyKeys+"adopted-"+cluster.Numbered(0), 1, each)
+	s.Cluster.Clone(b, cluster.PolicyKeys+"adopted-"+cluster.Numbered(0), 1, adoptions)
 	s.Apply(b, fixture.RawPolicy("shared", "hosts: [shared.example.com]"), fixture.RawPolicy("permitted", "namespaces: [a], permits: [{use: Route, host: shared.example.com}]"))
-	prove(b, s, []string{"a"}, each)
+	prove(b, s, []string{"a"}, adoptions)
 }
 
 // BenchmarkCompare prints the latency and throughput of each variant as ratios to a
@@ -143,9 +183,10 @@ func BenchmarkCompare(b *testing.B) {
 	// requests as stock, and collects no other variant's garbage.
 	proofs := proofsConfig(b, "1h")
 	stock, control, plugin, claiming := start(b, false), start(b, false), start(b, true, proofs), start(b, true, proofs)
-	hooked, table, annotated := start(b, false), start(b, false), start(b, false)
-	servers, ours := []*cluster.Server{stock, control, plugin, claiming, hooked, table, annotated}, []*cluster.Server{plugin, claiming, hooked}
-	in := cluster.InstallWebhook(b, hooked, "namespaceBudget: 1Gi")
+	hooked, certified := startHooked(b, 1, "namespaceBudget: 1Gi"), startCertified(b, "namespaceBudget: 1Gi")
+	storing, table, annotated := start(b, false), start(b, false), start(b, false)
+	ours := []*cluster.Server{plugin, claiming, hooked, certified}
+	servers := append([]*cluster.Server{stock, control, storing, table, annotated}, ours...)
 	for _, s := range ours {
 		grant(b, s)
 		s.Apply(b, fixture.RawPolicy("stored", `hosts: ["*.stored.example.com"], namespaces: [a]`))
@@ -160,10 +201,10 @@ func BenchmarkCompare(b *testing.B) {
 	}
 	adoptAndProve(b, claiming)
 	adoptAndProve(b, plugin)
-	in.Route(b, "ingressdomain", in.StartReplica(b), "true")
 	for _, s := range ours {
 		clonePolicies(b, s, stored)
 	}
+	storeLike(b, storing, plugin)
 	claiming.AddTenants(b, "lender")
 	claiming.Apply(b, fixture.RawPolicy("lender", `hosts: ["*.lent.example.com", "*.kept.example.com"], namespaces: [lender]`))
 	fixture.Eventually(b, func() error {
@@ -215,6 +256,7 @@ func BenchmarkCompare(b *testing.B) {
 	variants := []*variant{
 		created,
 		{name: "a second stock server", baseline: created, send: create(control, domain)},
+		{name: "stock, storing the policies", baseline: created, send: create(storing, domain)},
 		{name: "plugin, name of a policy", baseline: created, send: create(plugin, domain)},
 		{name: "plugin, proved name", baseline: created, send: create(claiming, provedDomain("a", 0))},
 		{name: "plugin, permitted name", baseline: created, send: func(ctx context.Context, name string) error {
@@ -227,7 +269,8 @@ func BenchmarkCompare(b *testing.B) {
 			_, err := claiming.Claims().Create(ctx, fixture.Claim(name+".example.net", "default"), metav1.CreateOptions{})
 			return err
 		}},
-		{name: "webhook, name of a policy", baseline: created, send: create(hooked, domain)},
+		{name: "webhook, by its APIService", baseline: created, send: create(hooked, domain)},
+		{name: "webhook, by clientCA", baseline: created, send: create(certified, domain)},
 		{name: "policy, ConfigMap table", baseline: created, send: create(table, domain)},
 		{name: "policy, namespace annotation", baseline: created, send: create(annotated, domain)},
 		updated,
@@ -243,7 +286,7 @@ func BenchmarkCompare(b *testing.B) {
 
 	settle(b, plugin)
 	settle(b, claiming)
-	for _, s := range servers[2:] {
+	for _, s := range servers[3:] {
 		fixture.Eventually(b, func() error {
 			if s.Create(b.Context(), fixture.Ingress("a", "probe", fixture.Hosts("*.example.net")), metav1.DryRunAll).Err == nil {
 				return fmt.Errorf("%s enforces nothing", s.Log)

@@ -7,32 +7,84 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
+	"github.com/ingressdomain/admission/test/internal/crds"
 )
+
+func listOf(n int, format string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i)
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+var largestGrant = fmt.Sprintf("hosts: %s, namespaces: %s, paths: %s, namespaceSelector: {matchExpressions: %s}",
+	listOf(100, `"*.h%d.other.test"`), listOf(100, "n%d"), listOf(1, "/p%d"), listOf(8, "{key: k%d, operator: NotIn, values: "+listOf(20, "v%d")+"}"))
+
+// BenchmarkChurn compares a neighbour's median create while a tenant rewrites its grants with the same server's when it
+// is quiet. Each is the largest grant, to all of 200 namespaces. A server with no plugin shows what the writes cost
+// by themselves.
+func BenchmarkChurn(b *testing.B) {
+	const grants, namespaces, spell = 200, 200, 20 * time.Second
+	for mode, plugin := range map[string]bool{"stock": false, "in-tree": true} {
+		b.Run(mode, func(b *testing.B) {
+			s := start(b, plugin)
+			crds.Install(b, s, v1alpha1.CRDs()...)
+			s.AddTenants(b, "other")
+			for i := range namespaces {
+				s.Apply(b, cluster.Objects(b, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d}}", i))...)
+			}
+			s.Apply(b, fixture.RawPolicy("a", `hosts: ["*.a.test"], namespaces: [a]`), fixture.RawPolicy("other", `hosts: ["*.other.test"], namespaces: [other]`))
+			neighbour, serial := s.As(b, "a"), 0
+			median := func() float64 {
+				var latencies []time.Duration
+				for end := time.Now().Add(spell); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+					serial++
+					name, begin := fmt.Sprint("n", serial), time.Now()
+					fixture.Must(b, neighbour.Create(b.Context(), fixture.Ingress("a", name, fixture.Hosts(name+".a.test"))).Err)
+					latencies = append(latencies, time.Since(begin))
+				}
+				return percentile(latencies, 50).Seconds()
+			}
+			quiet := median()
+			for _, pace := range []struct {
+				name  string
+				pause time.Duration
+			}{{"10-a-second", 100 * time.Millisecond}, {"flat-out", time.Nanosecond}} {
+				ctx, stop := context.WithCancel(b.Context())
+				var churning errgroup.Group
+				churning.Go(func() (err error) {
+					for i, tick := 0, time.Tick(pace.pause); ctx.Err() == nil && err == nil; i++ {
+						<-tick
+						err = s.ApplyOne(b.Context(), fixture.Object(fixture.Grant, "other", cluster.Numbered(i%grants), strings.Replace(largestGrant, "/p0", fmt.Sprint("/p", i), 1)))
+					}
+					return err
+				})
+				b.ReportMetric(median()/quiet, pace.name+"/quiet")
+				stop()
+				fixture.Must(b, churning.Wait())
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
 
 // BenchmarkGrants compares the median dry runs of one tenant, on a server with one grant and
 // on servers where others have written many. The servers take turns.
 func BenchmarkGrants(b *testing.B) {
 	const rounds, perNamespace = 300, 1000
 	first := cluster.Numbered(0)
-	list := func(n int, format string) string {
-		items := make([]string, n)
-		for i := range items {
-			items[i] = fmt.Sprintf(format, i)
-		}
-		return "[" + strings.Join(items, ",") + "]"
-	}
-	largest := fmt.Sprintf("hosts: %s, namespaces: %s, paths: %s, namespaceSelector: {matchExpressions: %s}",
-		list(100, `"*.h%d.other.test"`), list(100, "n%d"), list(1, "/p%d"), list(8, "{key: k%d, operator: NotIn, values: "+list(20, "v%d")+"}"))
-
 	servers := map[string]*cluster.Server{}
 	for name, load := range map[string]struct {
 		namespaces int
 		spec       string
-	}{"one": {}, "100000": {100, "hosts: [" + first + ".other.test], namespaces: [b]"}, "largest": {1, largest}} {
+	}{"one": {}, "100000": {100, "hosts: [" + first + ".other.test], namespaces: [b]"}, "largest": {1, largestGrant}} {
 		s := start(b, true).Synced(b)
 		s.AddTenants(b, "lender")
 		s.Apply(b, fixture.RawPolicy("a", "hosts: [a.test], namespaces: [a]"), fixture.RawPolicy("lender", "hosts: [lent.test, kept.test], namespaces: [lender]"),
@@ -57,7 +109,7 @@ func BenchmarkGrants(b *testing.B) {
 	}
 
 	for _, ask := range []struct{ name, host, verdict string }{
-		{"granted", "a.test", "admitted"}, {"first-come", "free.test", "admitted"}, {"lent", "lent.test", "admitted"}, {"refused", "kept.test", "HostNotOwned"},
+		{"given", "a.test", "admitted"}, {"first-come", "free.test", "admitted"}, {"lent", "lent.test", "admitted"}, {"refused", "kept.test", "HostNotOwned"},
 	} {
 		b.Run(ask.name, func(b *testing.B) {
 			latencies := map[string][]time.Duration{}
@@ -67,10 +119,7 @@ func BenchmarkGrants(b *testing.B) {
 					fixture.Must(b, tryHost(b.Context(), s, ask.host).Is(ask.verdict))
 					latencies[name] = append(latencies[name], time.Since(begin))
 				}
-				// Beside those writes, a server answers ten consistent reads a second without a wait.
-				// BenchmarkRefusal measures refusals that come faster. The pause also keeps within the
-				// tenant's share of names.
-				time.Sleep(100 * time.Millisecond)
+				time.Sleep(25 * time.Millisecond) // This keeps within the tenant's share of names.
 			}
 			base := percentile(latencies["one"], 50).Seconds()
 			b.ReportMetric(base*1e3, "one-ms")

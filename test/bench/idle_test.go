@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -8,27 +9,47 @@ import (
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
+	"github.com/ingressdomain/admission/test/internal/crds"
 )
 
-// BenchmarkIdle counts the requests that two replicas of the webhook make of an idle API server.
-func BenchmarkIdle(b *testing.B) {
-	const period = 40 * time.Second
-	s := start(b, false)
-	in := cluster.InstallWebhook(b, s, "")
-	in.Route(b, "ingressdomain", in.StartReplica(b), "true")
-	in.StartReplica(b)
-	s.Enforcing(b, "a")
-	requests := func() (total float64) {
-		for line := range strings.Lines(cluster.Grep(s.Metrics(b), "apiserver_request_total{")) {
-			count, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
-			fixture.Must(b, err)
-			total += count
-		}
-		return total
+var resourceLabel = regexp.MustCompile(`[{,]resource="([^"]*)"`)
+
+// requestsOf returns how many requests a server has answered, by their resource.
+func requestsOf(b *testing.B, s *cluster.Server) map[string]float64 {
+	counts := map[string]float64{}
+	for line := range strings.Lines(cluster.Grep(s.Metrics(b), "apiserver_request_total{")) {
+		count, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
+		fixture.Must(b, err)
+		counts[resourceLabel.FindStringSubmatch(line)[1]] += count
 	}
-	time.Sleep(period / 2) // For the pauses between the first reads of discovery to grow.
-	before := requests()
+	return counts
+}
+
+// BenchmarkIdle counts the requests that two replicas of the chart add to those of an idle API server with Gateway API.
+func BenchmarkIdle(b *testing.B) {
+	const period = 4 * time.Minute
+	stock, hooked := start(b, false), startHooked(b, 2, "")
+	for _, s := range []*cluster.Server{stock, hooked} {
+		crds.Install(b, s, crds.GatewayAPI(b, "standard", "gateways", "httproutes", "grpcroutes")...)
+	}
+	grant(b, hooked)
+	time.Sleep(time.Minute) // For the pauses between the first reads of discovery to grow.
+	added := map[string]float64{}
+	note := func(s *cluster.Server, sign float64) {
+		for resource, count := range requestsOf(b, s) {
+			added[resource] += sign * count
+			added["all"] += sign * count
+		}
+	}
+	note(hooked, -1)
+	note(stock, 1)
 	time.Sleep(period)
-	b.ReportMetric((requests()-before)/period.Seconds(), "requests/s")
+	note(hooked, 1)
+	note(stock, -1)
+	for resource, count := range added {
+		if count >= 10 {
+			b.ReportMetric(count/period.Seconds(), resource+"/s")
+		}
+	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -8,14 +8,17 @@ import (
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/internal/live/feed"
 	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
 // BenchmarkScale measures the start of a server and the heap of the plugin, at the
-// usual size and at ten times that. Every Ingress has a first-come name and a claim.
+// usual size and at ten times that. Every Ingress has a first-come name and a claim. At the end, a stock server
+// starts on the same etcd, and a client lists the Ingresses, as any verdict on a new name needs.
 func BenchmarkScale(b *testing.B) {
 	for _, ingresses := range []int{10000, 100000} {
 		b.Run(fmt.Sprint("ingresses=", ingresses), func(b *testing.B) {
@@ -35,7 +38,7 @@ func BenchmarkScale(b *testing.B) {
 			s.Restart(b)
 			ready := time.Now()
 			b.ReportMetric(ready.Sub(began).Seconds(), "s-to-readyz")
-			for _, name := range [][2]string{{"granted", "www." + domain}, {"first-come", "new.example.org"}} {
+			for _, name := range [][2]string{{"given", "www." + domain}, {"first-come", "new.example.org"}} {
 				fixture.Within(b, 5*time.Minute, func() error {
 					return s.Create(cluster.Once(b.Context()), fixture.Ingress("a", name[0], fixture.Hosts(name[1]))).Err
 				})
@@ -44,6 +47,12 @@ func BenchmarkScale(b *testing.B) {
 			s.Synced(b)
 			b.ReportMetric(time.Since(ready).Seconds(), "s-to-all-synced")
 			b.ReportMetric((heapOfPlugin(b, s)-withPolicies)/float64(ingresses), "heap-B/ingress")
+
+			s.Kill()
+			stock := s.Cluster.Start(b)
+			ready = time.Now()
+			fixture.Must(b, feed.Each(b.Context(), stock.Ingresses(""), func(*networkingv1.Ingress) {}))
+			b.ReportMetric(time.Since(ready).Seconds(), "s-to-list-on-stock")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

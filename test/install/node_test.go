@@ -48,9 +48,9 @@ func newStock(t *testing.T) *stock {
 	fixture.Must(t, c.Authority.WriteFiles(pki+"/apiserver", apiServerService))
 	inGroup := c.WriteFile(t, "kube-apiserver", "#!/bin/sh\nexec setpriv --regid="+apiServerGroup+" --keep-groups kube-apiserver \"$@\"")
 	fixture.Must(t, os.Chmod(inGroup, 0o700))
-	clientCA, admission := clientCertificate(t, c)
+	clientCA, admission := c.ClientCertificate(t, serviceAt)
 	server := c.StartBinary(t, inGroup, append(c.Aggregation(t), "--bind-address=0.0.0.0", "--advertise-address="+nodeAddress, "--endpoint-reconciler-type=lease",
-		"--kubelet-preferred-address-types=InternalIP", "--admission-control-config-file="+admission)...)
+		"--kubelet-preferred-address-types=InternalIP", admission)...)
 	s := &stock{Server: server, T: t, clientCA: clientCA, kubeconfig: server.Kubeconfig(t), adopted: fallback("copy")}
 	t.Cleanup(s.keepLogs)
 
@@ -80,21 +80,6 @@ conntrack: {maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}`,
 	s.kubectl("wait", "node/"+nodeName, "--for=create", "--timeout=2m")
 	s.kubectl("wait", "node/"+nodeName, "--for=condition=Ready", "--timeout=2m")
 	return s
-}
-
-// clientCertificate returns the paths of a CA, and of an admission configuration with a certificate from it.
-func clientCertificate(t *testing.T, c *cluster.Cluster) (ca, admission string) {
-	authority, err := controlplane.NewAuthority("webhooks")
-	fixture.Must(t, err)
-	base := filepath.Join(c.Dir, "webhook-client")
-	fixture.Must(t, authority.WriteFiles(base, "kube-apiserver"))
-	users := c.WriteFile(t, "users.yaml", fmt.Sprintf("{apiVersion: v1, kind: Config, users: [{name: %s, user: {client-certificate: %s.crt, client-key: %[2]s.key}}]}", serviceAt, base))
-	return base + "-ca.crt", c.WriteFile(t, "admission.yaml", fmt.Sprintf(`
-apiVersion: apiserver.config.k8s.io/v1
-kind: AdmissionConfiguration
-plugins:
-- {name: ValidatingAdmissionWebhook, configuration: {apiVersion: apiserver.config.k8s.io/v1, kind: WebhookAdmissionConfiguration, kubeConfigFile: %q}}
-- {name: MutatingAdmissionWebhook, configuration: {apiVersion: apiserver.config.k8s.io/v1, kind: WebhookAdmissionConfiguration, kubeConfigFile: %[1]q}}`, users))
 }
 
 func (s *stock) startContainerd() {

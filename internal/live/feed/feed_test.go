@@ -233,19 +233,25 @@ func TestAListThatOutlastsItsValidityIsNotRepeated(t *testing.T) {
 
 func TestARestoreOfEtcd(t *testing.T) {
 	restart := func(s *server) { s.cache = slices.Clone(s.etcd); s.endWatches() }
-	padding := []string{"", "", "", ""}
+	padding := make([]string, 30)
 	for name, tc := range map[string]struct {
-		since  []string
-		within time.Duration
+		before, since []string
+		within        time.Duration
 	}{
-		"with etcd still behind": {nil, 2 * Strict.round},
-		"with etcd caught up":    {padding, Strict.watch + Strict.round},
-		"with another witness":   {append(padding, "+later"), Strict.round},
+		"with etcd still behind": {nil, nil, 2 * Strict.round},
+		"with etcd caught up":    {nil, padding, Strict.watch + Strict.round},
+		"soon after a write":     {[]string{"~ghost"}, padding, Strict.round},
+		"with another witness":   {nil, append(padding, "+later"), Strict.round},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := start(t, faults{}, "", "+a", "-a", "+ghost", "")
 				s.expect(t, time.Minute+time.Second, nil, "[ghost]")
+				s.with(func() { s.write(tc.before...) })
+				for range 20 {
+					s.with(func() { s.write("") })
+					time.Sleep(time.Second)
+				}
 				s.with(func() { s.etcd = slices.Clone(s.etcd[:2]); s.write(tc.since...) })
 				for range tc.within / time.Second {
 					time.Sleep(time.Second)
@@ -257,7 +263,7 @@ func TestARestoreOfEtcd(t *testing.T) {
 				}
 				s.expect(t, 0, ErrWentBack)
 
-				s.with(func() { s.write("", "", "", "", "~ghost") }) // Now the cache looks sound.
+				s.with(func() { s.write(append(padding, "~ghost")...) }) // Now the cache looks sound.
 				s.expectThroughout(t, time.Minute, ErrWentBack)
 				s.with(func() { s.write("-ghost", "-later"); restart(s) })
 				s.expect(t, time.Second, nil, "[a]")

@@ -12,8 +12,10 @@ type position struct {
 	version version
 	// count is the number of objects.
 	count int
-	// witness is the object that was written last, which a restore of etcd loses first.
+	// witness is the object that was written last, which a restore of etcd loses first. The watch brought it at
+	// written.
 	witness types.NamespacedName
+	written time.Time
 
 	// changes counts all that the sink has been told, and each start and end of a watch. The last came at changed.
 	changes int64

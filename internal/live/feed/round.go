@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 var errUnproven = errors.New("the API server or etcd has stopped answering")
@@ -74,18 +77,22 @@ func (p *prover) prove(ctx context.Context, before position) (*store, error) {
 
 // lookForRestore returns an error only if it has found one.
 //
-// After a restore of etcd, a watch cache stands still until etcd has passed it. From then on, only a write that was
-// lost can show the restore, until a later write takes its place as the witness. So an idle feed seldom has to look.
+// After a restore of etcd, a watch cache stands still until etcd has passed it. If that is soon, only recent writes
+// were lost, and each shows the restore until a later one takes its place as the witness. So an idle feed seldom
+// has to look.
 func (p *prover) lookForRestore(ctx context.Context, s *store, before position) error {
-	due := s.version == p.version || before.witness != p.checked.witness || time.Now().After(p.checkAt)
+	due := s.version == p.version || time.Since(before.written) < p.pace.watch || time.Now().After(p.checkAt)
 	if p.version = s.version; !due || p.pace.relaxed {
 		return nil
 	}
-	if err := p.api.checkHistory(ctx, p.checked.witness); isAhead(err) {
-		return err
-	} else if err == nil {
-		p.checked, p.checkAt = before, time.Now().Add(p.pace.watch)
+	for _, witness := range slices.Compact([]types.NamespacedName{p.checked.witness, before.witness}) {
+		if err := p.api.checkHistory(ctx, witness); isAhead(err) {
+			return err
+		} else if err != nil {
+			return nil
+		}
 	}
+	p.checked, p.checkAt = before, time.Now().Add(p.pace.watch)
 	return nil
 }
 

@@ -74,7 +74,7 @@ func (r *reader[O, D]) handle(ctx context.Context, event watch.Event) error {
 	}
 
 	r.received.Add(1) // So that a slow digest is not taken for silence.
-	r.at.witness, r.witnessAt = nameOf(object), versionOf(object)
+	r.at.witness, r.at.written, r.witnessAt = nameOf(object), time.Now(), versionOf(object)
 	digest, tell := r.options.Digest(object), r.options.Sink.Set
 	switch event.Type {
 	case watch.Added:

@@ -32,6 +32,8 @@ const WebhookNamespace = "ingressdomain-system"
 type Installation struct {
 	*Server
 	configFile, kubeconfig string
+	// hooks are the chart's empty webhook configurations.
+	hooks []*unstructured.Unstructured
 	// env is the environment that the Deployment gives its container.
 	env []string
 }
@@ -43,6 +45,7 @@ func InstallWebhook(t testing.TB, s *Server, configuration string) *Installation
 	s.Apply(t, append(v1alpha1.CRDs(), Objects(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+WebhookNamespace+"}}")...)...)
 	for _, object := range RenderChart(t, configuration) {
 		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
+			in.hooks = append(in.hooks, object)
 			continue
 		}
 		s.Apply(t, object)
