@@ -172,7 +172,8 @@ func storeLike(b *testing.B, s, other *cluster.Server) {
 func adoptAndProve(b *testing.B, s *cluster.Server) {
 	s.Apply(b, fixture.RawPolicy("adopted-"+cluster.Numbered(0), "adopted: true, namespaces: [a], permits: [{use: Certificate, host: "+cluster.Numbered(0)+".adopted.example.com}]"))
 	s.Cluster.Clone(b, cluster.PolicyKeys+"adopted-"+cluster.Numbered(0), 1, adoptions)
-	s.Apply(b, fixture.RawPolicy("shared", "hosts: [shared.example.com]"), fixture.RawPolicy("permitted", "namespaces: [a], permits: [{use: Route, host: shared.example.com}]"))
+	s.Apply(b, fixture.RawPolicy("shared", `hosts: [shared.example.com, "*.shared.example.com"]`),
+		fixture.RawPolicy("permitted", "namespaces: [a], permits: [{use: Route, host: shared.example.com}, {use: Route, below: shared.example.com}]"))
 	prove(b, s, []string{"a"}, adoptions)
 }
 
@@ -259,7 +260,8 @@ func BenchmarkCompare(b *testing.B) {
 		{name: "stock, storing the policies", baseline: created, send: create(storing, domain)},
 		{name: "plugin, name of a policy", baseline: created, send: create(plugin, domain)},
 		{name: "plugin, proved name", baseline: created, send: create(claiming, provedDomain("a", 0))},
-		{name: "plugin, permitted name", baseline: created, send: func(ctx context.Context, name string) error {
+		{name: "plugin, permitted name", baseline: created, send: create(claiming, "shared.example.com")},
+		{name: "plugin, one name for all", baseline: created, send: func(ctx context.Context, name string) error {
 			return permitted.Create(ctx, fixture.Ingress("a", name, fixture.Hosts("shared.example.com"))).Err
 		}},
 		{name: "plugin, lent name", baseline: created, send: create(claiming, "lent.example.com")},

@@ -35,7 +35,11 @@ func BenchmarkChurn(b *testing.B) {
 	for mode, plugin := range map[string]bool{"stock": false, "in-tree": true} {
 		b.Run(mode, func(b *testing.B) {
 			s := start(b, plugin)
-			crds.Install(b, s, v1alpha1.CRDs()...)
+			if plugin {
+				s.Synced(b)
+			} else {
+				crds.Install(b, s, v1alpha1.CRDs()...)
+			}
 			s.AddTenants(b, "other")
 			for i := range namespaces {
 				s.Apply(b, cluster.Objects(b, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d}}", i))...)

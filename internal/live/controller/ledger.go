@@ -26,8 +26,8 @@ const (
 	// namespaces lend. One grant can concern every report, and any tenant can edit one.
 	lentOnlyPerSecond = 5
 	writeTimeout      = 10 * time.Second
-	// Most of a write is waiting for the store.
-	workers = 3
+	// Most of a write is waiting for the store. One worker makes about perWorker a second on a busy server.
+	workers, perWorker = 3, 30
 )
 
 type key = types.NamespacedName
@@ -162,7 +162,7 @@ func (l *ledger[S, W]) run(ctx context.Context) {
 	context.AfterFunc(ctx, l.queue.ShutDown)
 	context.AfterFunc(ctx, l.lentOnly.ShutDown)
 	pace := rate.NewLimiter(l.perSecond, burst)
-	for range workers {
+	for range max(workers, int(l.perSecond/perWorker)) {
 		running.Go(func() { l.work(ctx, pace) })
 	}
 }
