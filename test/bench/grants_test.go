@@ -56,6 +56,7 @@ func BenchmarkChurn(b *testing.B) {
 				}
 				return percentile(latencies, 50).Seconds()
 			}
+			defer profile(b, map[string]*cluster.Server{mode: s})()
 			quiet := median()
 			for _, pace := range []struct {
 				name  string
@@ -106,10 +107,6 @@ func BenchmarkGrants(b *testing.B) {
 		s.Apply(b, fixture.Object(fixture.Grant, "lender", "last", "hosts: [last.test], namespaces: [a]"))
 		fixture.Within(b, 10*time.Minute, func() error { return tryHost(b.Context(), s, "last.test").Is("admitted") })
 		servers[name] = s
-	}
-	// The controller writes the status of 1,000 grants at once, and then of ten a second.
-	for _, s := range servers {
-		awaitWritesAtMost(b, s, 110, 5*time.Minute)
 	}
 
 	for _, ask := range []struct{ name, host, verdict string }{

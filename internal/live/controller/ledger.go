@@ -24,8 +24,10 @@ const (
 	burst = 1000
 	// lentOnlyPerSecond is the pace of the writes that are for nothing but what other
 	// namespaces lend. One grant can concern every report, and any tenant can edit one.
-	lentOnlyPerSecond = 5
-	writeTimeout      = 10 * time.Second
+	lentOnlyPerSecond, lentOnlyBurst = 2, 30
+	// plainWrite is about how long the write of a small object takes, and weighedBurst how many of those may come at once.
+	plainWrite, weighedBurst = 5 * time.Millisecond, 200
+	writeTimeout             = 10 * time.Second
 	// Most of a write is waiting for the store. One worker makes about perWorker a second on a busy server.
 	workers, perWorker = 3, 30
 )
@@ -49,6 +51,8 @@ type resource[S, W any] struct {
 	client    dynamic.NamespaceableResourceInterface
 	name      string
 	perSecond rate.Limit
+	// weighed is set if tenants can make the writes large and endless. A slow one then counts as several.
+	weighed bool
 	// follow keeps a ledger told of the stored objects until ctx ends.
 	follow func(ctx context.Context, sink feed.Sink[*subject[S]])
 	sumOf  func(*W) sum
@@ -162,6 +166,9 @@ func (l *ledger[S, W]) run(ctx context.Context) {
 	context.AfterFunc(ctx, l.queue.ShutDown)
 	context.AfterFunc(ctx, l.lentOnly.ShutDown)
 	pace := rate.NewLimiter(l.perSecond, burst)
+	if l.weighed {
+		pace = rate.NewLimiter(l.perSecond, weighedBurst)
+	}
 	for range max(workers, int(l.perSecond/perWorker)) {
 		running.Go(func() { l.work(ctx, pace) })
 	}
@@ -184,7 +191,7 @@ func (l *ledger[S, W]) work(ctx context.Context, pace *rate.Limiter) {
 }
 
 func (l *ledger[S, W]) queueLentOnly(ctx context.Context) {
-	for pace := rate.NewLimiter(lentOnlyPerSecond, burst); pace.Wait(ctx) == nil; {
+	for pace := rate.NewLimiter(lentOnlyPerSecond, lentOnlyBurst); pace.Wait(ctx) == nil; {
 		name, shutDown := l.lentOnly.Get()
 		if shutDown {
 			return
@@ -206,6 +213,9 @@ func (l *ledger[S, W]) correct(ctx context.Context, name key, pace *rate.Limiter
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
+	if began := time.Now(); l.weighed {
+		defer func() { pace.ReserveN(time.Now(), min(int(time.Since(began)/plainWrite), int(l.perSecond))) }()
+	}
 	if err := l.write(ctx, l.client.Namespace(name.Namespace), name.Name, content); err != nil {
 		metrics.ControllerWrites.WithLabelValues(l.name, "error").Inc()
 		return err

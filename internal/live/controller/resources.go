@@ -58,7 +58,7 @@ func (c *Controller) newLedgers() *ledgers {
 		follow: mirroring(c.caches.Policies),
 	}, &l.surprises)
 	l.grants = newLedger(resource[grantSpec, status]{
-		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, sumOf: sumOfStatus, write: writeStatus,
+		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, weighed: true, sumOf: sumOfStatus, write: writeStatus,
 		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainGrants}, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
 			spec := part[v1alpha1.DomainGrantSpec](object, "spec")
 			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), strings.Clone(sumUp(spec.Namespaces, spec.NamespaceSelector))}
