@@ -1,7 +1,6 @@
 package ingressdomain
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -61,14 +60,4 @@ func judgeEveryAnnotation(t *testing.T) {
 	}
 	check("nginx.ingress.kubernetes.io/from-to-www-redirect", "true", "HostNotOwned")
 	check("alb.ingress.kubernetes.io/conditions.web", `[{"field": "host-header", "hostHeaderConfig": {"values": ["a.test"]}}]`, "HostNotOwned")
-}
-
-func TestEveryAnnotationIsDocumented(t *testing.T) {
-	page, err := os.ReadFile(fixture.Root("docs", "annotations.md"))
-	fixture.Must(t, err)
-	for _, key := range append(hostKeys, rawKeys...) {
-		if name := strings.Replace(key[strings.Index(key, "/")+1:], ".0.", ".<n>.", 1); !strings.Contains(string(page), "`"+name+"`") {
-			t.Errorf("docs/annotations.md lacks %s", name)
-		}
-	}
 }

@@ -56,7 +56,7 @@ func (d *dispatcher) Admit(ctx context.Context, a admission.Attributes, o admiss
 	return nil
 }
 
-// defaultHost rests on no cache alone, because a host that was filled in by mistake, or
+// defaultHost catches up as a refusal does, because a host that was filled in by mistake, or
 // left out, is stored for good.
 func (d *dispatcher) defaultHost(ctx context.Context, namespace, name string) (string, error) {
 	d.caches.Policies.AwaitWrites(ctx, catchAll)

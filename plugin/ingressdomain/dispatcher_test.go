@@ -279,6 +279,10 @@ func TestAnEditOfARuleMakesRefusalsCatchUpForAWhile(t *testing.T) {
 			catchesUp(0, true)
 			catchesUp(40*time.Second, true)
 			catchesUp(3*time.Minute, false)
+
+			rule.SetDeletionTimestamp(new(metav1.Now()))
+			h.send(resource, admission.Update, rule, rule)
+			catchesUp(0, true)
 		})
 	}
 }

@@ -17,7 +17,8 @@ import (
 func (d *dispatcher) announce(ctx context.Context, a admission.Attributes) {
 	object, _ := a.GetObject().(metav1.Object)
 	stored, _ := storedObject(a).(metav1.Object)
-	sameSpec := object != nil && stored != nil && object.GetGeneration() == stored.GetGeneration()
+	// The removal of a finalizer can be a deletion.
+	sameSpec := object != nil && stored != nil && object.GetGeneration() == stored.GetGeneration() && stored.GetDeletionTimestamp() == nil
 	if resource := a.GetResource().GroupResource(); resource != hostClaims && !sameSpec && !a.IsDryRun() {
 		d.edits.Announce(ctx, resource)
 	}

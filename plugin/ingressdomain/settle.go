@@ -126,7 +126,10 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.Loans:
 		return true, w.grants.Renew(ctx)
 	case verdict.CachedClaims:
-		return true, feed.Await(ctx, w.caches.Claims.Err)
+		if err := feed.Await(ctx, w.caches.Claims.Err); err != nil || w.caches.Objects.Err() != nil {
+			return true, err // A kind that is broken stops only the writes that take a name.
+		}
+		return true, w.caches.Objects.Renew(ctx)
 	case verdict.Adoption:
 		return true, feed.Await(ctx, w.adoption.Err)
 	case verdict.ClaimsTaken:

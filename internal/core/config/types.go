@@ -30,17 +30,18 @@ const MinHold = time.Minute
 type Configuration struct {
 	metav1.TypeMeta `json:",inline"`
 
-	// UnlistedHosts decides on names that no pattern governs. Default: FirstCome.
+	// UnlistedHosts is FirstCome, Allow or Deny, for the names that no pattern governs. Default: FirstCome.
 	UnlistedHosts policy.Unlisted `json:"unlistedHosts,omitempty"`
-	// Enforcement is Deny, the default, or Warn: never refuse, fail or mutate.
+	// Enforcement is Deny or Warn. Under Warn, nothing is refused, adopted or filled in, and free names are still
+	// claimed. Default: Deny.
 	Enforcement v1alpha1.Enforcement `json:"enforcement,omitempty"`
-	// OtherKinds is the enforcement for every kind but Ingress. Default: Deny.
+	// OtherKinds is Deny, Warn or Ignore, for every kind but Ingress and the plugin's own. Default: Deny.
 	OtherKinds KindEnforcement `json:"otherKinds,omitempty"`
-	// Kinds are the exceptions to OtherKinds, and the descriptions of further kinds.
+	// Kinds are the exceptions to that, and the descriptions of further kinds.
 	Kinds []Kind `json:"kinds,omitempty"`
-	// ExemptNamespaces are not judged.
+	// ExemptNamespaces are not judged. They still claim free names, and displace no holder.
 	ExemptNamespaces []string `json:"exemptNamespaces,omitempty"`
-	// Policies are in force beside the stored ones.
+	// Policies are DomainPolicy objects that are in force beside the stored ones.
 	Policies []v1alpha1.DomainPolicy `json:"policies,omitempty"`
 	// Annotations adds to the built-in annotation keys.
 	Annotations Annotations `json:"annotations,omitzero"`
@@ -54,13 +55,14 @@ type Configuration struct {
 	Proofs *Proofs `json:"proofs,omitempty"`
 	// NamespaceBudget is about how much memory a server gives the objects of one namespace. Default: 20Mi.
 	NamespaceBudget *resource.Quantity `json:"namespaceBudget,omitempty"`
-	// HomeNamespace has the published configuration, the controller's lease and Events, and all that evictions keep. Default: kube-system.
+	// HomeNamespace has the published configuration, the leases, the Events and the copies of evicted objects. No tenant
+	// may have rights there. The chart sets its own. Default: kube-system.
 	HomeNamespace string `json:"homeNamespace,omitempty"`
 }
 
 // Traefik is what an administrator states of it.
 type Traefik struct {
-	// Present, if set, says whether the cluster has Traefik. Otherwise its classes and CRDs do.
+	// Present says whether the cluster has Traefik. Default: detected.
 	Present *bool `json:"present,omitempty"`
 	// StrictPrefixMatching says that every Traefik runs with the option of that name.
 	StrictPrefixMatching bool `json:"strictPrefixMatching,omitempty"`
@@ -90,39 +92,39 @@ func (c *Configuration) Exempts(namespace string) bool {
 
 // Annotations are further annotation keys to judge.
 type Annotations struct {
-	// Hosts are keys whose values are comma-separated hosts.
+	// Hosts are further annotation keys whose values are comma-separated hosts.
 	Hosts []string `json:"hosts,omitempty"`
-	// RawConfig are keys that need the RawConfig privilege.
+	// RawConfig are further keys that are raw config.
 	RawConfig []string `json:"rawConfig,omitempty"`
 }
 
 // Claims governs first-come names.
 type Claims struct {
-	// Hold is how long an unused name stays with its namespace. Default: 168h.
+	// Hold is how long an unused name stays with its namespace, and at least 1m. Default: 168h.
 	Hold *Duration `json:"hold,omitempty"`
-	// DeletedNamespaceHold is Hold for the names of a namespace that is gone. Default: Hold.
+	// DeletedNamespaceHold is the same for the names, proofs and adoption of a deleted namespace. Default: claims.hold.
 	DeletedNamespaceHold *Duration `json:"deletedNamespaceHold,omitempty"`
 	// MaxPerNamespace roughly bounds the claims of one namespace. Default: 10000.
 	MaxPerNamespace *int32 `json:"maxPerNamespace,omitempty"`
-	// Verifier, if set, is asked before a request makes a new claim.
+	// Verifier is asked before a new claim of an unlisted name.
 	Verifier *Verifier `json:"verifier,omitempty"`
 }
 
 // Evictions governs DomainEvictions.
 type Evictions struct {
-	// Grace is how long an intruder has, once it is told. Default: 24h.
+	// Grace is how long an intruder has, once it is told, and at least 1m. Default: 24h.
 	Grace *Duration `json:"grace,omitempty"`
-	// KeepCopies is how long an object is kept as it was before its eviction. Default: 720h.
+	// KeepCopies is how long the copy of an evicted object is kept. Default: 720h.
 	KeepCopies *Duration `json:"keepCopies,omitempty"`
-	// OnlyTell has no object changed.
+	// OnlyTell keeps evictions from changing any object, and the chart from giving the rights for that.
 	OnlyTell bool `json:"onlyTell,omitempty"`
 }
 
 // Proofs governs DomainProofs.
 type Proofs struct {
-	// Cluster is a DNS name of the operator's. Clusters that share it share their owners.
+	// Cluster is a DNS name of the operator's, which switches proofs on.
 	Cluster string `json:"cluster"`
-	// Resolver is a host, with a port unless that is 53. Default: those of /etc/resolv.conf.
+	// Resolver is a host, with a port unless that is 53. Default: the system's.
 	Resolver string `json:"resolver,omitempty"`
 	// Recheck is how often a record that was found is looked up again. Default: 1h.
 	Recheck *Duration `json:"recheck,omitempty"`

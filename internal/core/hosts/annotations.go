@@ -26,6 +26,8 @@ const (
 	gardenerCert   = "cert.gardener.cloud/"
 )
 
+const mcpDomains = "mcp-server-match-rule-domains"
+
 // table lists the annotations that add hosts or inject configuration. Each row
 // stands for each of its names under each of its prefixes. A name that ends in "*"
 // also stands for every longer one.

@@ -77,8 +77,6 @@ func wwwTwins(found *collector, value string) {
 	}
 }
 
-const mcpDomains = "mcp-server-match-rule-domains"
-
 // mcpServer makes Higress match every host, unless a second annotation lists some.
 func mcpServer(found *collector, value string) {
 	if isYes(value) && items(cmp.Or(found.annotations[nginx+mcpDomains], found.annotations[higress+mcpDomains])).Len() == 0 {

@@ -190,6 +190,16 @@ func (x *Inventory) Get(kind *kinds.Kind, name types.NamespacedName) *kinds.Obje
 	return x.objects[kind][name].object
 }
 
+// Len counts the objects.
+func (x *Inventory) Len() (count int) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, ofKind := range x.objects {
+		count += len(ofKind)
+	}
+	return count
+}
+
 // Names returns the names in use, without the wildcards, in no order.
 func (x *Inventory) Names() []string {
 	x.mu.RLock()

@@ -12,62 +12,6 @@ import (
 	"github.com/ingressdomain/admission/internal/core/hosts"
 )
 
-// Reason is the stable code of a violation.
-type Reason string
-
-// The reasons. docs/refusals.md has the remedy for each.
-const (
-	ReasonHostNotOwned            Reason = "HostNotOwned"
-	ReasonHostUnlisted            Reason = "HostUnlisted"
-	ReasonHostClaimed             Reason = "HostClaimed"
-	ReasonHostNotVerified         Reason = "HostNotVerified"
-	ReasonWildcardNotOwned        Reason = "WildcardNotOwned"
-	ReasonWildcardUnlisted        Reason = "WildcardUnlisted"
-	ReasonWildcardForbidden       Reason = "WildcardForbidden"
-	ReasonWildcardOverlaps        Reason = "WildcardOverlaps"
-	ReasonCatchAllForbidden       Reason = "CatchAllForbidden"
-	ReasonDefaultBackendForbidden Reason = "DefaultBackendForbidden"
-	ReasonRawConfigForbidden      Reason = "RawConfigForbidden"
-	ReasonTooManyNames            Reason = "TooManyNames"
-	ReasonTooManyUses             Reason = "TooManyUses"
-	ReasonTooManyNewClaims        Reason = "TooManyNewClaims"
-	ReasonClaimQuotaExceeded      Reason = "ClaimQuotaExceeded"
-	ReasonPathNotOwned            Reason = "PathNotOwned"
-	ReasonPathAdopted             Reason = "PathAdopted"
-	ReasonEntranceForbidden       Reason = "EntranceForbidden"
-	ReasonTooManyGrants           Reason = "TooManyGrants"
-	ReasonTooManyEvictions        Reason = "TooManyEvictions"
-	ReasonTooManyProofs           Reason = "TooManyProofs"
-	ReasonNamespaceTooLarge       Reason = "NamespaceTooLarge"
-	ReasonServiceNotOwned         Reason = "ServiceNotOwned"
-	ReasonWildcardCoversClaim     Reason = "WildcardCoversClaim"
-	ReasonNameCollides            Reason = "NameCollides"
-	ReasonObjectUnreadable        Reason = "ObjectUnreadable"
-)
-
-// Reasons returns all of them.
-func Reasons() []Reason {
-	return []Reason{
-		ReasonHostNotOwned, ReasonHostUnlisted, ReasonHostClaimed, ReasonHostNotVerified, ReasonWildcardNotOwned, ReasonWildcardUnlisted,
-		ReasonWildcardForbidden, ReasonWildcardOverlaps, ReasonCatchAllForbidden, ReasonDefaultBackendForbidden, ReasonRawConfigForbidden,
-		ReasonTooManyNames, ReasonTooManyUses, ReasonTooManyNewClaims, ReasonClaimQuotaExceeded, ReasonPathNotOwned, ReasonPathAdopted,
-		ReasonEntranceForbidden, ReasonTooManyGrants, ReasonTooManyEvictions, ReasonTooManyProofs, ReasonNamespaceTooLarge, ReasonServiceNotOwned,
-		ReasonWildcardCoversClaim, ReasonNameCollides, ReasonObjectUnreadable,
-	}
-}
-
-// LaterRules returns all that there are. Two are known by their reason.
-func LaterRules() []hosts.Rule {
-	return []hosts.Rule{hosts.Rule(ReasonServiceNotOwned), hosts.Rule(ReasonWildcardCoversClaim), hosts.RuleTerminatedTCP, hosts.RuleStreamSNIs, hosts.RuleGardener,
-		hosts.RuleTraefik, hosts.RuleOpenListener, hosts.RuleSharedCA}
-}
-
-// IsLimit reports whether the reason is the size of an object or of a namespace, which
-// no policy or grant can lift.
-func (r Reason) IsLimit() bool {
-	return r == ReasonTooManyNames || r == ReasonTooManyUses || r == ReasonTooManyGrants || r == ReasonTooManyEvictions || r == ReasonTooManyProofs || r == ReasonNamespaceTooLarge
-}
-
 // Violation is a use that a namespace may not make.
 type Violation struct {
 	Reason Reason

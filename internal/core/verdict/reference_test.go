@@ -17,7 +17,7 @@ import (
 	"github.com/ingressdomain/admission/internal/fixture"
 )
 
-// reference is docs/sharing.md in the plainest code, for the names one label below "d". The
+// reference is docs/policy.md and docs/tenants.md in the plainest code, for the names one label below "d". The
 // reference of package policy has the deeper patterns and the wildcards.
 type reference struct {
 	policies []v1alpha1.DomainPolicy

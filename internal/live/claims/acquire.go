@@ -84,17 +84,21 @@ func (t *taking) allot(ctx context.Context) error {
 	if slices.ContainsFunc(t.plan.Names, func(name *verdict.Name) bool {
 		return name.Held && t.plan.Holder(name.Host, t.claimOf(name.Host)).Basis != verdict.ByClaim
 	}) {
-		err := t.need(ctx, t.objects.Err)
-		if err == nil {
-			err = t.objects.Renew(ctx)
-		}
-		if err != nil {
+		if err := t.renewObjects(ctx, t.need(ctx, t.objects.Err)); err != nil {
 			t.violations = nil
 			return err
 		}
 	}
 	t.toTake, t.violations = t.plan.Allot(t.claimOf)
 	return nil
+}
+
+// renewObjects comes before a stored object is taken for a holder, or none is. unsynced is why they are not synced.
+func (k *Keeper) renewObjects(ctx context.Context, unsynced error) error {
+	if unsynced != nil {
+		return unsynced
+	}
+	return k.objects.Renew(ctx)
 }
 
 // refused reports whether there is no point in going on.

@@ -128,9 +128,12 @@ func (k *Keeper) backfill(ctx context.Context, missing []repair, result *sweepRe
 	for _, r := range missing {
 		_, routed := k.rules.Usage(r.namespace(), r.name)
 		next := &Claim{Host: r.name, Namespace: r.namespace(), Unverified: !verified(r.name), Unrouted: !routed && (r.heir != "" || r.claim.Unrouted)}
-		switch {
-		case !r.claim.sameVersion(k.cache.get(r.name)):
-			continue // Another server got there first.
+		switch err := k.renewObjects(ctx, k.objects.Err()); {
+		case err != nil:
+			result.fail(r.name, "backfilling", err)
+			continue
+		case !r.claim.sameVersion(k.cache.get(r.name)) || k.review(r.name).heir != r.heir:
+			continue // Another server got there first, or the name is queued again for its new state.
 		case r.heir == "" && next.Unverified:
 			k.queue.AddAfter(r.name, reverifyPeriod)
 			continue

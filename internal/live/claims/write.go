@@ -55,10 +55,11 @@ func (t *taking) claim(ctx context.Context, name verdict.Takeable) error {
 			return nil
 		}
 		// If the claim is gone, a stored object may hold the name, and only a synced cache can tell.
-		unsynced := t.objects.Err()
-		holder = t.plan.Holder(name.Host, t.claimOf(name.Host))
-		if holder.Basis != verdict.ByClaim && unsynced != nil {
-			return unsynced
+		if holder = t.plan.Holder(name.Host, t.claimOf(name.Host)); holder.Basis != verdict.ByClaim {
+			if err := t.renewObjects(ctx, t.objects.Err()); err != nil {
+				return err
+			}
+			holder = t.plan.Holder(name.Host, t.claimOf(name.Host))
 		}
 		t.vacancies.forget()
 	}

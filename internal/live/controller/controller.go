@@ -61,8 +61,7 @@ type Controller struct {
 	exemptionEvents, reportEvents, evictionEvents, proofEvents *recorder
 	// auditing keeps an older audit from ending after a newer one.
 	auditing sync.Mutex
-	// audited is the revision that the gauges of violations are from.
-	audited atomic.Pointer[revision]
+	leading  atomic.Bool
 }
 
 // New returns a controller whose Run must be called.
@@ -106,6 +105,8 @@ func (c *Controller) Run(ctx context.Context) {
 func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
 	metrics.Leading.WithLabelValues().Set(1)
 	defer metrics.Leading.WithLabelValues().Set(0)
+	c.leading.Store(true)
+	defer c.leading.Store(false)
 	c.history.resume(vacantSince)
 	defer c.history.pause()
 
@@ -136,7 +137,7 @@ func (c *Controller) lead(ctx context.Context, vacantSince time.Time) {
 		}
 		last = lastPass{}
 		if took, err := c.pass(ctx, l, e); err == nil {
-			last = lastPass{revision: revision, surprises: surprises, took: took}
+			last = lastPass{revision: revision, surprises: surprises, took: took, objects: c.caches.Objects.Inventory.Len()}
 		}
 		last.ended = time.Now()
 	}

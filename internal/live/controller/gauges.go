@@ -44,14 +44,16 @@ func (c *Controller) reportState(ctx context.Context) {
 	}, statePeriod)
 }
 
-// reportViolations audits what no pass of a leader has.
+// reportViolations audits while another process leads. A leader's passes do it anyway.
 func (c *Controller) reportViolations(ctx context.Context) {
+	var last lastPass
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if wait.PollUntilContextCancel(ctx, statePeriod, true, func(context.Context) (bool, error) { return c.caches.Health.Complete() == nil, nil }) != nil {
 			return
 		}
-		if audited := c.audited.Load(); audited == nil || *audited != c.revision() {
+		if revision, began := c.revision(), time.Now(); last.ended.IsZero() || !c.leading.Load() && last.isOutdated(revision, 0, began) {
 			c.audit(func(*kinds.Object, *verdict.Verdict) {})
+			last = lastPass{revision: revision, took: time.Since(began), objects: c.caches.Objects.Inventory.Len(), ended: time.Now()}
 		}
 	}, violationsPeriod)
 }
@@ -61,7 +63,7 @@ func (c *Controller) reportViolations(ctx context.Context) {
 func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) map[string][]*verdict.Intrusion {
 	c.auditing.Lock()
 	defer c.auditing.Unlock()
-	began, owners := c.revision(), c.caches.Evaluator.Owners(c.caches.Namespaces.Active())
+	owners := c.caches.Evaluator.Owners(c.caches.Namespaces.Active())
 	c.history.observe(owners)
 	intrusions, intruders := map[string][]*verdict.Intrusion{}, 0
 	enforced, warned := map[*kinds.Kind]int{}, map[*kinds.Kind]int{}
@@ -94,6 +96,5 @@ func (c *Controller) audit(visit func(*kinds.Object, *verdict.Verdict)) map[stri
 		metrics.SetViolating(kind, v1alpha1.EnforcementDeny, enforced[kind])
 		metrics.SetViolating(kind, v1alpha1.EnforcementWarn, warned[kind])
 	}
-	c.audited.Store(&began)
 	return intrusions
 }

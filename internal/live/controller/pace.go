@@ -32,6 +32,7 @@ type lastPass struct {
 	revision  revision
 	surprises uint64
 	took      time.Duration
+	objects   int
 	ended     time.Time
 }
 
@@ -39,15 +40,15 @@ type lastPass struct {
 //
 // A pass judges every stored object, so the rest is a multiple of the last pass. Somebody may be
 // waiting for the status of a rule, which gets a sixteenth of one core. The churn of objects never
-// ends, and gets a hundredth. In a cluster so large that this would mean long waits, both get up
-// to a fifth.
+// ends, and gets so little that it stays out of the 99th percentile of requests. Both get more where
+// the waits would be long for the size of the cluster.
 func (p *lastPass) isOutdated(current revision, surprises uint64, now time.Time) bool {
 	var rest time.Duration
 	switch {
 	case current.rules != p.revision.rules || surprises != p.surprises:
 		rest = min(15*p.took, 4*time.Second+4*p.took)
 	case current != p.revision:
-		rest = min(100*p.took, 6*time.Second+4*p.took)
+		rest = min(200*p.took, 6*time.Second+4*p.took+min(time.Duration(p.objects)*2*time.Millisecond, time.Minute))
 	default:
 		return false
 	}

@@ -24,9 +24,10 @@ func TestRestBetweenPasses(t *testing.T) {
 		"a failed pass is tried again":      {lastPass{}, seen, 0, time.Second},
 		"a rule gets a sixteenth of a core": {lastPass{revision: seen, took: 100 * time.Millisecond}, newRule, 0, 1500 * time.Millisecond},
 		"so does an edited status":          {lastPass{revision: seen, took: 100 * time.Millisecond}, seen, 1, 1500 * time.Millisecond},
-		"objects get a hundredth":           {lastPass{revision: seen, took: 50 * time.Millisecond}, newObject, 0, 5 * time.Second},
-		"and so do claims":                  {lastPass{revision: seen, took: 50 * time.Millisecond}, newClaim, 0, 5 * time.Second},
-		"a huge cluster waits for seconds":  {lastPass{revision: seen, took: time.Second}, newObject, 0, 10 * time.Second},
+		"objects get far less":              {lastPass{revision: seen, took: 25 * time.Millisecond}, newObject, 0, 5 * time.Second},
+		"and so do claims":                  {lastPass{revision: seen, took: 25 * time.Millisecond}, newClaim, 0, 5 * time.Second},
+		"a slow machine waits for seconds":  {lastPass{revision: seen, took: time.Second}, newObject, 0, 10 * time.Second},
+		"a huge cluster for a minute more":  {lastPass{revision: seen, took: time.Second, objects: 100000}, newObject, 0, 70 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for after, want := range map[time.Duration]bool{c.rest - time.Millisecond: false, c.rest: c.rest != never} {

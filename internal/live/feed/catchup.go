@@ -8,23 +8,30 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// A watch that has been silent for quiet is drained. That time is counted in naps, so that one pause of the whole
+// A watch that has been silent for quiet is drained. A catch-up counts that time in naps, so that one pause of the whole
 // process cannot use it up.
 const nap, quiet = 100 * time.Millisecond, 4 * nap
 
 // CatchUp returns once the sink has the writes that were complete before the call.
 func (f *Feed) CatchUp(ctx context.Context) error { return f.catchUp(ctx, true) }
 
-// Renew returns once the sink is as fresh as that of a strict feed. That takes one read, if it takes any.
+// Renew returns once the sink is as fresh as that of a strict feed. That takes one read, if it takes any. While calls
+// keep coming, the read is made ahead of them.
 func (f *Feed) Renew(ctx context.Context) error {
-	if f.HasUpTo(Recently()) {
-		return nil
+	if !f.HasUpTo(time.Now().Add(-Strict.validity)) {
+		return f.catchUp(ctx, false)
 	}
-	return f.catchUp(ctx, false)
+	if !f.HasUpTo(Recently()) && f.renewing.CompareAndSwap(false, true) {
+		go func() {
+			defer f.renewing.Store(false)
+			_ = f.catchUp(context.WithoutCancel(ctx), false) // A later call will find that it has failed.
+		}()
+	}
+	return nil
 }
 
-// Recently returns the time as of which a sink must be fresh for an admission to rest on it.
-func Recently() time.Time { return time.Now().Add(-Strict.validity) }
+// Recently returns the time as of which a sink must be fresh for Renew to do nothing.
+func Recently() time.Time { return time.Now().Add(-Strict.round) }
 
 // HasUpTo reports whether the sink is known to have the writes that were complete at a time.
 func (f *Feed) HasUpTo(then time.Time) bool {
@@ -40,8 +47,6 @@ func (f *Feed) Exists(ctx context.Context, name types.NamespacedName) (bool, err
 }
 
 func (f *Feed) catchUp(ctx context.Context, whole bool) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	s, err := f.shareRead(ctx, whole)
 	if err == nil {
 		_, err = f.reach(ctx, s, whole)
@@ -60,6 +65,8 @@ func (f *Feed) catchUp(ctx context.Context, whole bool) error {
 // that stays silent has none to bring. The silence counts only if the watch is alive: it shares the connection of
 // the read, or was opened since.
 func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	var silence time.Duration
 	at, moved := f.look()
 	if !whole {
@@ -70,10 +77,7 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 		switch {
 		case at.opened.IsZero() || at.changes < f.received.Load():
 		case at.link != s.link && at.opened.Before(s.asked):
-			select {
-			case f.rewatch <- struct{}{}:
-			default:
-			}
+			f.askForNewWatch()
 		case s.listed || s.count >= 0 && s.count != at.count:
 		case silence < quiet:
 			napped = time.After(nap)
@@ -84,6 +88,9 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 		}
 		select {
 		case <-ctx.Done():
+			if time.Since(at.changed) > readTimeout-quiet {
+				f.askForNewWatch() // It may be the watch that is stuck.
+			}
 			return time.Time{}, f.notSynced
 		case <-napped:
 			silence += nap
@@ -95,6 +102,13 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 		}
 	}
 	return f.noteProof(s.asked, s.version), nil
+}
+
+func (f *Feed) askForNewWatch() {
+	select {
+	case f.rewatch <- struct{}{}:
+	default:
+	}
 }
 
 // hasReached reports whether nothing at all has been stored since the last catching up.

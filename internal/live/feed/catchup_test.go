@@ -83,19 +83,67 @@ func TestCatchingUpTakesNoSilenceFromAWatchThatMayBeDead(t *testing.T) {
 	})
 }
 
+func TestEndlessCatchingUpOnOtherConnectionsStarvesNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := filled(t, Strict, listable)
+		var callers sync.WaitGroup
+		for range 300 {
+			s.with(func() { s.ownLinks = true; s.write("") })
+			callers.Go(func() {
+				if err := s.CatchUp(t.Context()); err != nil {
+					t.Error(err)
+				}
+			})
+			s.expect(t, nap, nil)
+		}
+		callers.Wait()
+	})
+}
+
+func TestRenewingWorksOnASlowServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := filled(t, Steady, 0)
+		s.with(func() { s.delay = fallback; s.write("") })
+		s.expectToTake(t, 2*fallback, s.Renew)
+	})
+}
+
+func TestAWatchThatStallsIsReplacedOnceItIsNeeded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := filled(t, Steady, 0)
+		s.with(func() { clear(s.watches); s.write("+c") })
+		if s.Renew(t.Context()) == nil {
+			t.Error("it was renewed without the write")
+		}
+		s.expect(t, nap, nil, "+c")
+	})
+}
+
+func TestASteadyFeedNoticesThatARecentWriteWasLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := filled(t, Steady, 0)
+		s.with(func() { s.write("+ghost") })
+		s.expect(t, Strict.round, nil, "+ghost")
+		s.with(func() { s.etcd = slices.Clone(s.etcd[:3]); s.write("", "", "+later") })
+		s.expect(t, Strict.round, ErrWentBack, "+later")
+	})
+}
+
 func TestRenew(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := filled(t, Steady, listable)
 		s.with(func() { s.write("") })
 		s.expectToTake(t, roundTrip, s.Renew)
-		s.expectToTake(t, 0, s.Renew)
+		for range 30 {
+			s.expectToTake(t, 0, s.Renew)
+			time.Sleep(time.Second)
+		}
 
 		s.with(func() { s.held, s.stuck, s.delay = true, true, fallback; s.write("~a") })
 		time.Sleep(Strict.validity)
 		if s.Err() != nil || s.Renew(t.Context()) == nil {
 			t.Errorf("a stuck cache was renewed, or its own proof gave %v", s.Err())
 		}
-		time.Sleep(readTimeout) // The read outlasts the call.
 	})
 }
 

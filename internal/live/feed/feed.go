@@ -2,7 +2,7 @@
 //
 // An informer cannot tell a quiet watch from a dead one, so a feed does not use one. It
 // proves again and again, by reads alone, that its sink has everything that was stored
-// a few seconds ago, and reports an error as soon as the last proof is too old. It also
+// a while ago, and reports an error as soon as the last proof is too old. It also
 // keeps digests rather than objects, and withholds the deletions that come of deleting
 // the resource's CRD.
 package feed
@@ -98,6 +98,8 @@ type Feed struct {
 	suspect *aheadOfStore
 	// received counts the changes that have been queued for the sink.
 	received atomic.Int64
+	// renewing is set while a read is made ahead of need.
+	renewing atomic.Bool
 	// rewatch asks the reader for a new watch.
 	rewatch chan struct{}
 

@@ -92,8 +92,11 @@ func (r *reader[O, D]) watchAndProve(ctx context.Context, asOf time.Time) error 
 	var proving sync.WaitGroup
 	defer proving.Wait()
 	spell, end := context.WithCancelCause(ctx)
-	p := &prover{Feed: r.Feed, checked: r.at, checkAt: asOf.Add(r.pace.watch)}
+	p := &prover{Feed: r.Feed, began: r.at, doubts: make(chan struct{}, 1)}
 	proving.Go(func() { end(p.run(spell, asOf)) })
+	if !r.pace.relaxed {
+		proving.Go(func() { end(p.awaitRestore(spell)) })
+	}
 	for {
 		if err := r.watchOnce(ctx, spell); err != nil {
 			end(err)

@@ -67,6 +67,8 @@ type faults struct {
 	noBookmarks bool
 	// stuck is set if the watch cache has stopped too.
 	stuck bool
+	// ownLinks gives each read a connection of its own, as HTTP/1.1 does.
+	ownLinks bool
 	// link is the connection that a new request takes. The watches on any other are dead.
 	link net.Conn
 	// delay is how long a read takes, listDelay a whole list, and servedDelay the check of the CRD.
@@ -110,16 +112,18 @@ func (s *server) endWatches() {
 	}
 }
 
-func (s *server) connect(ctx context.Context) {
+func (s *server) connect(ctx context.Context, link net.Conn) {
 	if trace := httptrace.ContextClientTrace(ctx); trace != nil {
-		trace.GotConn(httptrace.GotConnInfo{Conn: s.link})
+		trace.GotConn(httptrace.GotConnInfo{Conn: link})
 	}
 }
 
 func (s *server) List(ctx context.Context, options metav1.ListOptions) (list *corev1.NamespaceList, err error) {
 	var delay time.Duration
 	s.with(func() {
-		s.connect(ctx)
+		if s.connect(ctx, s.link); s.ownLinks {
+			s.connect(ctx, &net.TCPConn{})
+		}
 		if delay = s.delay; options.Limit > listable {
 			s.lists, delay = append(s.lists, options), s.listDelay
 		} else {
@@ -168,7 +172,7 @@ func (s *server) Watch(ctx context.Context, options metav1.ListOptions) (result 
 		if result, err = w, s.failure; s.emptyWatches {
 			result = watch.NewEmptyWatch()
 		}
-		s.connect(ctx)
+		s.connect(ctx, s.link)
 		s.links[w] = s.link
 		s.watches[w], _ = strconv.Atoi(options.ResourceVersion)
 	})

@@ -35,11 +35,15 @@ func (r *reader[O, D]) watchOnce(ctx, spell context.Context) error {
 		r.push(ctx, change{apply: func() {}})
 	}()
 
-	for {
+	// A watch lasts long enough for its silence to count, however often a new one is asked for.
+	var rewatch <-chan struct{}
+	for served := time.After(2 * quiet); ; {
 		select {
 		case <-spell.Done():
 			return context.Cause(spell)
-		case <-r.rewatch:
+		case <-served:
+			rewatch = r.rewatch
+		case <-rewatch:
 			return nil
 		case event, open := <-w.ResultChan():
 			switch {

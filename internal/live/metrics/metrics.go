@@ -11,48 +11,45 @@ import (
 
 const namespace = "ingressdomain"
 
-// The metrics. docs/monitoring.md lists their label values.
+// The metrics. Their help is in the manual.
 var (
-	Decisions = counter("decisions_total", "Ingress writes judged, by outcome and by the reason of the first violation.", "result", "reason", "enforcement")
+	Decisions = counter("decisions_total", "Ingress writes, by the first violation's reason. The result is allowed, exempt, excused, warned, refused, throttled or unavailable.", "result", "reason", "enforcement")
 	Synced    = gauge("synced", "1 while the plugin's copy of a resource is known to be fresh.", "resource")
 	Policies  = gauge("policies", "Policies, stored and configured.", "enforcement")
 	Malformed = gauge("malformed_policies", "Stored policies that are invalid, and so reserve their hosts but give nothing.")
-	Violating = gauge("ingresses_in_violation", "Stored Ingresses that have a violation. Under Warn, those that have one only under a rehearsed policy.", "enforcement")
+	Violating = gauge("ingresses_in_violation", "Stored Ingresses in violation. Warn counts those that only a rehearsal forbids.", "enforcement")
 
 	// Three of those count Ingresses alone, and alerts rely on that. These have every kind.
-	KindDecisions = counter("kind_decisions_total", "Writes judged, by kind, by outcome and by the reason of the first violation.", "group", "kind", "result", "reason", "enforcement")
+	KindDecisions = counter("kind_decisions_total", "Writes of every judged kind.", "group", "kind", "result", "reason", "enforcement")
 	KindSynced    = gauge("kind_synced", "1 while the plugin has all stored objects of a kind, or knows that the kind is not served.", "group", "kind", "enforcement")
-	KindViolating = gauge("objects_in_violation", "Stored objects that have a violation. Under Warn, those of a kind in Warn, and those that have one only under a rehearsed policy.", "group", "kind", "enforcement")
+	KindViolating = gauge("objects_in_violation", "Stored objects in violation. Warn counts those of a kind in Warn or of a rehearsal.", "group", "kind", "enforcement")
 
 	Enforcing      = gauge("enforcing", "1 unless the configuration has enforcement: Warn, or the webhook has no hooks.")
 	StoredPolicies = gauge("stored_policies", "Policies, without the configured ones.")
 
-	AdoptedUses = gauge("adopted_uses", "Uses in stored objects that pass because they were adopted, by whether another namespace holds or routes their host.", "contested")
+	AdoptedUses = gauge("adopted_uses", "Uses that pass because they were adopted.", "contested")
 	Adopting    = gauge("adopting", "1 until this process has seen every enforced kind adopted.")
 
 	Claims         = gauge("claims", "HostClaims.")
-	ClaimWrites    = counter("claim_writes_total", "Writes of HostClaims.", "operation", "result")
+	ClaimWrites    = counter("claim_writes_total", "Writes of HostClaims. The result stale means that another came first, which is normal.", "operation", "result")
 	ClaimConflicts = counter("claim_conflicts_total", "First-come names that a request asked for and another namespace held.")
-	Sweeps         = counter("sweeps_total", "Passes of the sweeper, which backfills and releases claims, and its batches that failed.", "result")
+	Sweeps         = counter("sweeps_total", "Passes of the sweeper, which backfills and releases claims.", "result")
 	Verifications  = counter("verifications_total", "Calls of the claim verifier.", "result")
 
 	Exemptions       = gauge("exemptions", "DomainExemptions that are in force.")
-	ExemptionsSynced = gauge("exemptions_synced", "1 while the plugin's copy of the DomainExemptions is known to be fresh. Otherwise none counts.")
+	ExemptionsSynced = gauge("exemptions_synced", "1 while the DomainExemptions can be read. Otherwise none counts.")
 
 	Intruders = gauge("intruders", "Stored objects that use another namespace's names in violation.")
-	Evictions = gauge("evictions", "Intruders that DomainEvictions have told, once for each host, by state. Only the leader has any.", "state")
+	Evictions = gauge("evictions", "Intruders that have been told. Only the leader has any.", "state")
 
-	Proofs  = gauge("proofs", "DomainProofs, by the reason of their Ready condition. Only the leader has any.", "reason")
-	Lookups = counter("proof_lookups_total", "Lookups of a domain's records, by whether there was an answer.", "result")
+	Proofs  = gauge("proofs", "DomainProofs. Only the leader has any.", "reason")
+	Lookups = counter("proof_lookups_total", "Lookups of a domain's records.", "result")
 
 	Leading          = gauge("controller_leading", "1 in the one process that writes status and reports.")
-	ControllerWrites = counter("controller_writes_total", "Attempts of the controller to bring a status or a report up to date.", "resource", "result")
+	ControllerWrites = counter("controller_writes_total", "Attempts to write a status or a report.", "resource", "result")
 	EventsDropped    = counter("events_dropped_total", "Events that were past the rate limit.", "kind")
 
-	Duration = metrics.NewHistogram(&metrics.HistogramOpts{
-		Namespace: namespace, Name: "verdict_duration_seconds", Help: "Time that the plugin took over a write, with its waits and its writes of claims.",
-		Buckets: metrics.ExponentialBuckets(10e-6, 4, 12), StabilityLevel: metrics.ALPHA,
-	})
+	Duration = histogram("verdict_duration_seconds", "Time that the plugin took over a write, with its reads and claims.")
 )
 
 // Register exposes the metrics. Until then they are inert, so a server that has the
@@ -89,4 +86,8 @@ func counter(name, help string, labels ...string) *metrics.CounterVec {
 
 func gauge(name, help string, labels ...string) *metrics.GaugeVec {
 	return metrics.NewGaugeVec(&metrics.GaugeOpts{Namespace: namespace, Name: name, Help: help, StabilityLevel: metrics.ALPHA}, labels)
+}
+
+func histogram(name, help string) *metrics.Histogram {
+	return metrics.NewHistogram(&metrics.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: metrics.ExponentialBuckets(10e-6, 4, 12), StabilityLevel: metrics.ALPHA})
 }

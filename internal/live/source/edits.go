@@ -23,15 +23,17 @@ const (
 	announcementLasts = 5 * time.Second
 	// editsEnd is when those have all been stored, or have failed. An API server gives up on a write after 34 seconds,
 	// and the rest is for clocks that differ.
-	editsEnd     = announcementLasts + 40*time.Second
-	editsTimeout = time.Second
+	editsEnd = announcementLasts + 40*time.Second
+	// A read that fails only leads to catching up, so it gives up sooner.
+	announceTimeout, editsTimeout = 3 * time.Second, time.Second
 )
 
 // Edits spares most refusals their catching up. Before a process admits an edit of a rule, it writes the time in a
 // Lease that all share. So one read of that Lease shows that a cache lacks no edit, unless there has just been one.
 // That read goes straight to etcd, whereas a consistent list waits for the watch cache, often for 100 ms.
 //
-// No admission rests on it, since an announcement can fail, and the webhook does not see every edit.
+// An announcement can fail, and the webhook does not see every edit. An answer can then be as stale as any admission can,
+// by the lag of a watch. So it never lets a cache count as fresh.
 type Edits struct {
 	home   string
 	leases coordinationv1.LeaseInterface
@@ -54,7 +56,7 @@ func (e *Edits) Announce(ctx context.Context, resource schema.GroupResource) {
 		return
 	}
 	_, _, _ = e.announcing.Do(resource.Resource, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), editsTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
 		defer cancel()
 		now := time.Now()
 		lease := coordinationv1apply.Lease(editsLease, e.home).WithAnnotations(map[string]string{editsKey(resource): now.UTC().Format(time.RFC3339)})

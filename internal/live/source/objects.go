@@ -117,9 +117,6 @@ func (o *Objects) Err() error { return o.enforced.Err() }
 // Renew comes before an admission rests on those kinds.
 func (o *Objects) Renew(ctx context.Context) error { return o.enforced.Renew(ctx) }
 
-// ErrOf returns nil if one kind is synced.
-func (o *Objects) ErrOf(kind *kinds.Kind) error { return o.of(kind).Err() }
-
 // IsServed reports whether the cluster is known to serve a kind.
 func (o *Objects) IsServed(kind *kinds.Kind) bool {
 	f, mayBeAbsent := o.of(kind).(*follower)
@@ -168,7 +165,7 @@ func (g Group) HasUpTo(then time.Time) bool {
 // CatchUp is that of each kind, once all are synced.
 func (g Group) CatchUp(ctx context.Context) error { return g.together(ctx, resource.CatchUp) }
 
-// Renew is that of each kind, once all are synced. It returns at once if all are as fresh as a strict feed.
+// Renew is that of each kind, once all are synced.
 func (g Group) Renew(ctx context.Context) error {
 	if g.HasUpTo(feed.Recently()) && g.Err() == nil {
 		return nil
