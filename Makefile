@@ -10,7 +10,7 @@ OWN_IMAGE = COMMANDS=ingressdomain ARCHES=$$(go env GOARCH) hack/image.sh
 build: ## Both binaries, into bin/.
 	go build -o bin/ ./cmd/...
 
-generate: ## Deepcopy functions and CRDs, from api/.
+generate: ## Deepcopy functions, CRDs, the chart's files and docs/reference.md.
 	hack/generate.sh
 
 verify: ## Fail if generated files or go.mod are out of date.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Writes the deepcopy functions and the CRDs from api/, fills the chart's files, and copies
-# the CRDs of Gateway API for the sandbox. With --verify, it writes nothing and fails if
-# they, or go.mod, are out of date.
+# Writes the deepcopy functions and the CRDs from api/, fills the chart's files, writes the
+# manual's reference, and copies the CRDs of Gateway API for the sandbox. With --verify, it
+# writes nothing and fails if they, or go.mod, are out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -32,6 +32,7 @@ gateway_crds() {
 if [[ ${1:-} != --verify ]]; then
   generate api/v1alpha1 api/v1alpha1/crds
   chart_files "$chart"
+  go run ./hack/reference >docs/reference.md
   gateway_crds | gzip -9n >"$bundle"
   exit
 fi
@@ -42,6 +43,7 @@ generate "$fresh" "$fresh/crds"
 chart_files "$fresh/chart"
 diff -u api/v1alpha1/zz_generated.deepcopy.go "$fresh" && diff -ru api/v1alpha1/crds "$fresh/crds" &&
   diff -ru "$chart/files" "$fresh/chart/files" && diff -ru "$chart/crds" "$fresh/chart/crds" &&
+  go run ./hack/reference | diff -u docs/reference.md - &&
   cmp <(gateway_crds) <(gzip -dc "$bundle") ||
   { echo 'Generated files are out of date. Run "make generate".' >&2 && exit 1; }
 go mod tidy -diff

@@ -33,7 +33,7 @@ func BenchmarkIdle(b *testing.B) {
 		crds.Install(b, s, crds.GatewayAPI(b, "standard", "gateways", "httproutes", "grpcroutes")...)
 	}
 	grant(b, hooked)
-	time.Sleep(time.Minute) // For the pauses between the first reads of discovery to grow.
+	time.Sleep(150 * time.Second) // A feed looks for a restore for two minutes after a write.
 	added := map[string]float64{}
 	note := func(s *cluster.Server, sign float64) {
 		for resource, count := range requestsOf(b, s) {

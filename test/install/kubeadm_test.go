@@ -15,7 +15,7 @@ import (
 
 // TestTheRunbookForKubeadm gives the manual's own patch and configuration to a dry run.
 func TestTheRunbookForKubeadm(t *testing.T) {
-	manual, err := os.ReadFile(fixture.Root("docs", "operations.md"))
+	manual, err := os.ReadFile(fixture.Root("docs", "in-tree.md"))
 	fixture.Must(t, err)
 	patches, out := t.TempDir(), t.TempDir()
 	fill := strings.NewReplacer("IMAGE", "example.test/kube-apiserver:v1.37.2_1", "NODE_ADDRESS", "192.0.2.7", "/etc/kubernetes/patches", patches)
