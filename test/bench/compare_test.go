@@ -297,8 +297,8 @@ func BenchmarkCompare(b *testing.B) {
 		})
 	}
 
-	awaitWritesAtMost(b, claiming, 0, 5*time.Minute) // The controllers write the statuses.
-	awaitWritesAtMost(b, plugin, 0, 5*time.Minute)
+	awaitRest(b, claiming, 5*time.Minute) // The controllers write the statuses.
+	awaitRest(b, plugin, 5*time.Minute)
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "plugin": plugin, "claiming": claiming, "hooked": hooked})()
 	var serial atomic.Int64
 	measure(b, variants, func() string { return fmt.Sprint("m", serial.Add(1)) })

@@ -38,7 +38,7 @@ func BenchmarkController(b *testing.B) {
 		})
 	}
 	fixture.Must(b, creating.Wait())
-	rest := func() { awaitWritesAtMost(b, s, 0, 10*time.Minute) }
+	rest := func() { awaitRest(b, s, 10*time.Minute) }
 	rest()
 
 	reports := s.Dynamic.Resource(v1alpha1.DomainReports)

@@ -68,7 +68,7 @@ func BenchmarkProofs(b *testing.B) {
 		return nil
 	})
 	b.ReportMetric(time.Since(began).Seconds(), "s-to-proved")
-	awaitWritesAtMost(b, s, 0, 10*time.Minute)
+	awaitRest(b, s, 10*time.Minute)
 	const lookups = `ingressdomain_proof_lookups_total{result="success"}`
 	before := metric(b, s, lookups)
 	b.ReportMetric(writesIn(b, s, time.Minute), "writes/min")

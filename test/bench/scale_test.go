@@ -72,10 +72,10 @@ func writesIn(b *testing.B, s *cluster.Server, d time.Duration) (writes float64)
 	return writes
 }
 
-// awaitWritesAtMost waits for ten seconds in which the plugin's objects get no more than so many writes.
-func awaitWritesAtMost(b *testing.B, s *cluster.Server, most float64, timeout time.Duration) {
+// awaitRest waits for ten seconds in which the plugin's objects get no write.
+func awaitRest(b *testing.B, s *cluster.Server, timeout time.Duration) {
 	fixture.Within(b, timeout, func() error {
-		if writes := writesIn(b, s, 10*time.Second); writes > most {
+		if writes := writesIn(b, s, 10*time.Second); writes > 0 {
 			return fmt.Errorf("%v writes in ten seconds", writes)
 		}
 		return nil
