@@ -127,7 +127,7 @@ func clonePolicies(b *testing.B, s *cluster.Server, policies int) {
 	s.Cluster.Clone(b, cluster.PolicyKeys+cluster.Numbered(0), 1, policies)
 }
 
-// fill stores Ingresses and routes. One policy grants all their hosts, so there is nothing to backfill.
+// fill stores Ingresses and routes. One policy gives all their hosts, so there is nothing to backfill.
 func fill(b *testing.B, s *cluster.Server) {
 	first := cluster.Numbered(0)
 	crds.Install(b, s, crds.GatewayAPI(b, "standard", "httproutes")...)

@@ -29,7 +29,7 @@ import (
 
 // world is a cluster in memory: a store, and the watch events that it has sent.
 // Names under pool.test are in a pool of every namespace but "outsider", names under
-// shared.test are granted, and the rest are unlisted.
+// shared.test are given, and the rest are unlisted.
 type world struct {
 	config    *config.Configuration
 	clock     *clocktesting.FakePassiveClock
