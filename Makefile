@@ -59,7 +59,7 @@ fuzz:
 	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime $(FUZZ_TIME)
 
 BENCH ?= Compare
-bench: ## BENCH is Compare, Validate, Refusal, PolicyChange, Scale, Memory, Tenant, Flood, Grants, Churn, Controller, Ready, Idle, Proofs, Adoption, Outage, Tool or Check.
+bench: ## BENCH is Compare, Call, Validate, Refusal, PolicyChange, Scale, Memory, Tenant, Flood, Grants, Churn, Controller, Ready, Idle, Proofs, Adoption, Outage, Tool or Check.
 	go test ./test/bench -run '^$$' -bench 'Benchmark$(BENCH)' -timeout 1h $(if $(PROFILES),-profiles $(abspath $(PROFILES)))
 
 soak: ## Rounds of faults under load. SOAK_FAULTS is a regular expression for their names.
