@@ -154,8 +154,8 @@ func drain(b *testing.B, watches ...func(context.Context, metav1.ListOptions) (w
 	}
 }
 
-// storeLike gives a server with no plugin as many policies as another has with its adoptions and proofs, to show what
-// it costs merely to keep them.
+// storeLike gives a server with no plugin 13,000 policies, where the other has 12,000 with its adoptions and proofs.
+// It shows what it costs merely to keep them.
 func storeLike(b *testing.B, s, other *cluster.Server) {
 	crds.Install(b, s, v1alpha1.CRDs()...)
 	grant(b, s)

@@ -225,7 +225,7 @@ func (a *Adopter) catchUp(ctx context.Context) error {
 	for _, catchUp := range []func(context.Context) error{a.caches.Policies.CatchUp, a.caches.Namespaces.CatchUp, a.caches.Claims.CatchUp} {
 		reads.Go(func() error { return catchUp(ctx) })
 	}
-	reads.Go(func() error { return a.caches.Objects.Among(func(*kinds.Kind) bool { return true }).CatchUp(ctx) })
+	reads.Go(func() error { return a.caches.Objects.Enforced().CatchUp(ctx) })
 	return reads.Wait()
 }
 

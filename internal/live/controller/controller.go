@@ -61,7 +61,8 @@ type Controller struct {
 	exemptionEvents, reportEvents, evictionEvents, proofEvents *recorder
 	// auditing keeps an older audit from ending after a newer one.
 	auditing sync.Mutex
-	leading  atomic.Bool
+	// leading is set while this process holds the lease.
+	leading atomic.Bool
 }
 
 // New returns a controller whose Run must be called.

@@ -40,7 +40,7 @@ type lastPass struct {
 //
 // A pass judges every stored object, so the rest is a multiple of the last pass. Somebody may be
 // waiting for the status of a rule, which gets a sixteenth of one core. The churn of objects never
-// ends, and gets so little that it stays out of the 99th percentile of requests. Both get more where
+// ends, and gets a two-hundredth, since each pass slows the requests beside it. Both get more where
 // the waits would be long for the size of the cluster.
 func (p *lastPass) isOutdated(current revision, surprises uint64, now time.Time) bool {
 	var rest time.Duration

@@ -77,7 +77,7 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 		switch {
 		case at.opened.IsZero() || at.changes < f.received.Load():
 		case at.link != s.link && at.opened.Before(s.asked):
-			f.askForNewWatch()
+			nudge(f.rewatch)
 		case s.listed || s.count >= 0 && s.count != at.count:
 		case silence < quiet:
 			napped = time.After(nap)
@@ -89,7 +89,7 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 		select {
 		case <-ctx.Done():
 			if time.Since(at.changed) > readTimeout-quiet {
-				f.askForNewWatch() // It may be the watch that is stuck.
+				nudge(f.rewatch) // It may be the watch that is stuck.
 			}
 			return time.Time{}, f.notSynced
 		case <-napped:
@@ -104,9 +104,10 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 	return f.noteProof(s.asked, s.version), nil
 }
 
-func (f *Feed) askForNewWatch() {
+// nudge asks for something on a channel that has room for one request, unless that is asked for already.
+func nudge(requests chan<- struct{}) {
 	select {
-	case f.rewatch <- struct{}{}:
+	case requests <- struct{}{}:
 	default:
 	}
 }

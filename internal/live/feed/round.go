@@ -42,7 +42,7 @@ func (p *prover) run(ctx context.Context, asOf time.Time) error {
 			// On a slow server, the next round begins that much sooner.
 			asOf, next, backoff = s.asked, s.asked.Add(p.pace.round-time.Since(s.asked)), retry
 			if s.version == last {
-				p.doubt()
+				nudge(p.doubts)
 			}
 			last = s.version
 		case !mayPass(err):
@@ -52,7 +52,7 @@ func (p *prover) run(ctx context.Context, asOf time.Time) error {
 			return errUnproven
 		default:
 			next, last = time.Now().Add(backoff.Step()), 0
-			p.doubt()
+			nudge(p.doubts)
 		}
 	}
 }
@@ -70,13 +70,6 @@ func (p *prover) prove(ctx context.Context, before position) (*store, error) {
 		p.setFresh(asOf)
 	}
 	return s, err
-}
-
-func (p *prover) doubt() {
-	select {
-	case p.doubts <- struct{}{}:
-	default:
-	}
 }
 
 // awaitRestore returns when it has found one, or when ctx ends.

@@ -114,6 +114,9 @@ func (o *Objects) Run(ctx context.Context) {
 // Err returns nil if every kind that can hold a name is synced.
 func (o *Objects) Err() error { return o.enforced.Err() }
 
+// Enforced returns those kinds, as one cache.
+func (o *Objects) Enforced() Group { return o.enforced }
+
 // Renew comes before an admission rests on those kinds.
 func (o *Objects) Renew(ctx context.Context) error { return o.enforced.Renew(ctx) }
 
