@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -143,6 +144,32 @@ func TestASecondReplica(t *testing.T) {
 		fixture.Must(t, other.Ingresses("other").Delete(t.Context(), "web", metav1.DeleteOptions{}))
 		fixture.Must(t, patch(`{"metadata": {"finalizers": null}}`))
 	})
+}
+
+// TestALeavingReplicaDropsNoCall goes by the APIService, whose proxy cannot send a call again.
+func TestALeavingReplicaDropsNoCall(t *testing.T) {
+	t.Parallel()
+	s := cluster.New(t).StartAggregating(t)
+	s.AddTenants(t, "shop")
+	replica := cluster.InstallWebhook(t, s, "").StartAsInTheChart(t, 1)[0]
+	s.Enforcing(t, "shop")
+
+	const callers, before, calls = 16, 50, 300
+	var made atomic.Int32
+	var running errgroup.Group
+	for range callers {
+		running.Go(func() (err error) {
+			for call := made.Add(1); call <= calls && err == nil; call = made.Add(1) {
+				if call == before {
+					err = replica.Signal(syscall.SIGTERM)
+				} else {
+					err = s.Create(t.Context(), fixture.Ingress("shop", "web", fixture.Hosts("web.shop.svc")), metav1.DryRunAll).Is(admitted)
+				}
+			}
+			return err
+		})
+	}
+	fixture.Must(t, running.Wait())
 }
 
 // TestTheWebhookDoesNotNeedItself counts the calls of a webhook that is down.

@@ -35,7 +35,7 @@ func (c *Cluster) StartAggregating(t testing.TB) *Server {
 
 // StartAsInTheChart starts replicas that make their own certificate, write their own hooks, and are called through
 // their APIService. It stands in for the Service's endpoints, and returns before the hooks are written.
-func (in *Installation) StartAsInTheChart(t testing.TB, replicas int) {
+func (in *Installation) StartAsInTheChart(t testing.TB, replicas int) (started []*controlplane.Process) {
 	in.Apply(t, in.hooks...)
 	// With one in place, no replica looks for a pod.
 	in.Apply(t, Objects(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.webhook.ingressdomain.dev}, spec: {group: webhook.ingressdomain.dev,
@@ -47,10 +47,12 @@ func (in *Installation) StartAsInTheChart(t testing.TB, replicas int) {
 		in.Apply(t, Objects(t, fmt.Sprintf(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: replica-%d, namespace: %s, labels: {kubernetes.io/service-name: ingressdomain}},
 			addressType: FQDN, endpoints: [{addresses: [127.0.0.1], conditions: {ready: true}}], ports: [{name: https, port: %d}]}`, i, WebhookNamespace, port))...)
 		cmd := exec.Command(Binary(t, "ingressdomain"), "webhook", "--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port),
-			"--kubeconfig="+in.kubeconfig, "--config="+in.configFile, "--revision=test", "--tls-secret=ingressdomain-self-tls")
+			"--kubeconfig="+in.kubeconfig, "--config="+in.configFile, "--revision=test", "--tls-secret=ingressdomain-self-tls", "--shutdown-delay-duration=5m")
 		cmd.Env = append(os.Environ(), in.env...)
 		replica, err := controlplane.StartProcess(context.Background(), cmd, in.Cluster.path("webhook.log"), func(context.Context) bool { return true })
 		fixture.Must(t, err)
 		t.Cleanup(replica.Kill)
+		started = append(started, replica)
 	}
+	return started
 }

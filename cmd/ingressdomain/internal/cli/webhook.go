@@ -45,8 +45,10 @@ func newWebhook(s streams) *cobra.Command {
 	flags.StringVar(&webhook.TLSSecret, "tls-secret", "", "in place of the files, make a certificate, keep it in this Secret of the home namespace, and keep the hooks' CA bundle")
 	flags.DurationVar(&webhook.RotationPeriod, "tls-rotation-period", 90*24*time.Hour, "how often to replace the certificate of --tls-secret")
 	flags.StringVar(&webhook.CAFile, "tls-ca-file", "", "with --revision, the CA that signed --tls-cert-file")
-	// --cert-dir is for a generated certificate, which no API server would trust, so none is generated.
-	flags.Lookup("cert-dir").Hidden = true
+	// These do nothing. No API server would trust a certificate generated into a folder, and HTTP/2 is off.
+	for _, name := range []string{"cert-dir", "disable-http2-serving", "http2-max-streams-per-connection"} {
+		flags.Lookup(name).Hidden = true
+	}
 	flags.Lookup("tls-cert-file").Usage = "serving certificate, which is reloaded when it changes"
 	cmd.MarkFlagsMutuallyExclusive("allow-unknown-callers", "client-ca-file")
 

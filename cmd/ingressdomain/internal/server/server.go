@@ -68,6 +68,9 @@ func (s *Server) Run(ctx context.Context) error {
 	if err := s.Serving.ApplyTo(&serving); err != nil {
 		return err
 	}
+	// Ending an HTTP/2 connection drops the calls that are on their way, and the proxy of an APIService
+	// cannot send one again. With HTTP/1.1, a connection has one call at a time and ends after its answer.
+	serving.DisableHTTP2 = true
 	registrar, err := s.newRegistrar(serving)
 	if err != nil {
 		return err
