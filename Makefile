@@ -58,8 +58,8 @@ fuzz:
 	go test ./internal/core/kinds -run '^$$' -fuzz FuzzTraefikRule -fuzztime $(FUZZ_TIME)
 	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime $(FUZZ_TIME)
 
-BENCH ?= Compare
-bench: ## BENCH is Compare, Call, Validate, Refusal, PolicyChange, Scale, Memory, Tenant, Flood, Grants, Churn, Controller, Ready, Idle, Proofs, Adoption, Outage, Tool or Check.
+BENCH ?= Write
+bench: ## BENCH is Write, Compare, Call, Validate, Refusal, PolicyChange, Scale, Memory, Tenant, Flood, Grants, Churn, Controller, Ready, Idle, Proofs, Adoption, Outage, Tool or Check.
 	go test ./test/bench -run '^$$' -bench 'Benchmark$(BENCH)' -timeout 1h $(if $(PROFILES),-profiles $(abspath $(PROFILES)))
 
 soak: ## Rounds of faults under load. SOAK_FAULTS is a regular expression for their names.

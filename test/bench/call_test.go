@@ -2,8 +2,6 @@ package bench
 
 import (
 	"context"
-	"fmt"
-	"sync/atomic"
 	"testing"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -37,27 +35,21 @@ func sendNetworkPolicies(b *testing.B, s *cluster.Server) {
 func BenchmarkCall(b *testing.B) {
 	stock := start(b, false)
 	drain(b, stock.Ingresses("").Watch)
-	ingress := func(s *cluster.Server) func(context.Context, string) error {
-		return func(ctx context.Context, name string) error {
-			return s.Create(ctx, fixture.Ingress("a", name, fixture.Hosts(name+"."+domain))).Err
-		}
-	}
-	bare := func(s *cluster.Server) func(context.Context, string) error {
+	bare := func(s *cluster.Server) send {
 		return func(ctx context.Context, name string) error {
 			_, err := s.Kube.NetworkingV1().NetworkPolicies("a").Create(ctx, &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 			return err
 		}
 	}
-	variants := []*variant{{send: ingress(stock)}, {send: bare(stock)}}
+	variants := []*variant{{send: creating(b, stock, domain)}, {send: bare(stock)}}
 	for route, s := range map[string]*cluster.Server{"APIService": startHooked(b, 1, ""), "clientCA": startCertified(b, "")} {
 		grant(b, s)
 		sendNetworkPolicies(b, s)
-		variants = append(variants, &variant{name: route + "-verdict", baseline: variants[0], send: ingress(s)}, &variant{name: route + "-bare", baseline: variants[1], send: bare(s)})
+		variants = append(variants, &variant{name: route + "-verdict", baseline: variants[0], send: creating(b, s, domain)}, &variant{name: route + "-bare", baseline: variants[1], send: bare(s)})
 	}
-	var serial atomic.Int64
-	measure(b, variants, func() string { return fmt.Sprint("m", serial.Add(1)) })
+	measure(b, variants)
 	for _, v := range variants[2:] {
-		b.ReportMetric(percentile(v.latencies, 50).Seconds()/percentile(v.baseline.latencies, 50).Seconds(), v.name+"/stock")
+		b.ReportMetric(v.ratio(50), v.name+"/stock")
 	}
 	b.ReportMetric(0, "ns/op")
 }

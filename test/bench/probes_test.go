@@ -14,7 +14,7 @@ import (
 	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
-var profiles = flag.String("profiles", "", "a folder for BenchmarkCompare and BenchmarkChurn to write CPU profiles of their API servers to")
+var profiles = flag.String("profiles", "", "a folder for BenchmarkWrite, BenchmarkCompare and BenchmarkChurn to write CPU profiles of their API servers to")
 
 // profile records the next minute of each server, if -profiles asks for that.
 func profile(b *testing.B, servers map[string]*cluster.Server) (wait func()) {

@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ingressdomain/admission/api/v1alpha1"
+	"github.com/ingressdomain/admission/internal/fixture"
+	"github.com/ingressdomain/admission/test/internal/cluster"
+	"github.com/ingressdomain/admission/test/internal/crds"
+	"github.com/ingressdomain/admission/test/internal/request"
+)
+
+type namedWrite struct {
+	name string
+	send send
+}
+
+// plainWrites are those that need nothing but a verdict.
+func plainWrites(b *testing.B, s *cluster.Server) []namedWrite {
+	tenant := s.As(b, "a")
+	return []namedWrite{
+		{"a policy's name", creating(b, s, domain)},
+		{"a proved name", creating(b, s, provedDomain("a", 0))},
+		{"a permitted name", creating(b, s, "shared.example.com")},
+		{"a lent name", creating(b, s, "lent.example.com")},
+		{"one name for all", func(ctx context.Context, name string) error {
+			return tenant.Create(ctx, fixture.Ingress("a", name, fixture.Hosts("shared.example.com"))).Err
+		}},
+		{"an update", func(ctx context.Context, name string) error {
+			patch := fmt.Appendf(nil, `{"metadata": {"labels": {"touched": %q}}}`, name)
+			_, err := tenant.Ingresses("a").Patch(ctx, cluster.Numbered(rand.IntN(stored)), types.MergePatchType, patch, metav1.PatchOptions{})
+			return err
+		}},
+		{"a route", func(ctx context.Context, name string) error {
+			return request.Create(ctx, s.Client, fixture.Route("a", name, name+"."+domain)).Err
+		}},
+		{"a Service", func(ctx context.Context, name string) error {
+			return request.Create(ctx, s.Client, fixture.Object(fixture.Service, "a", name, "clusterIP: None")).Err
+		}},
+	}
+}
+
+// BenchmarkWrite sends the same writes to four servers. A second stock server shows the noise. A third has
+// the plugin's objects and no plugin, and shows what it costs merely to store them.
+func BenchmarkWrite(b *testing.B) {
+	stock, second, storing, plugin := startStock(b), startStock(b), startStock(b), startFull(b)
+	crds.Install(b, storing, v1alpha1.CRDs()...)
+	storing.Cluster.CopyFrom(b, plugin.Cluster, cluster.OwnKeys)
+	_, err := storing.Policies().List(b.Context(), metav1.ListOptions{Limit: 1}) // The first request fills the server's cache.
+	fixture.Must(b, err)
+	defer profile(b, map[string]*cluster.Server{"stock": stock, "storing": storing, "plugin": plugin})()
+	compareWrites(b, stock, second, storing, plugin)
+}
+
+func compareWrites(b *testing.B, servers ...*cluster.Server) {
+	names := []string{"stock", "second stock", "storing", "plugin"}
+	var byServer [][]*variant
+	for i, s := range servers {
+		byServer = append(byServer, nil)
+		for j, w := range plainWrites(b, s) {
+			byServer[i] = append(byServer[i], &variant{name: names[i] + ", " + w.name, send: w.send})
+			if i > 0 {
+				byServer[i][j].baseline = byServer[0][j]
+			}
+		}
+	}
+	variants := slices.Concat(byServer...)
+	measure(b, variants)
+
+	// A p99 of one write rests on twenty requests. That of all is steadier.
+	stock := len(variants)
+	for i, writes := range byServer {
+		all := &variant{name: names[i] + ", all"}
+		for _, v := range writes {
+			all.latencies = append(all.latencies, v.latencies...)
+		}
+		if variants = append(variants, all); i > 0 {
+			all.baseline = variants[stock]
+		}
+	}
+	printRatios(b, variants)
+}
