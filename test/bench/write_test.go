@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -53,8 +54,15 @@ func BenchmarkWrite(b *testing.B) {
 	stock, second, storing, plugin := startStock(b), startStock(b), startStock(b), startFull(b)
 	crds.Install(b, storing, v1alpha1.CRDs()...)
 	storing.Cluster.CopyFrom(b, plugin.Cluster, cluster.OwnKeys)
-	_, err := storing.Policies().List(b.Context(), metav1.ListOptions{Limit: 1}) // The first request fills the server's cache.
-	fixture.Must(b, err)
+	for _, resource := range []schema.GroupVersionResource{v1alpha1.DomainPolicies, v1alpha1.DomainProofs} {
+		fixture.Eventually(b, func() error { // The first request starts the server's cache, and only that answers a watch.
+			w, err := storing.Dynamic.Resource(resource).Watch(b.Context(), metav1.ListOptions{FieldSelector: "metadata.name=none"})
+			if err == nil {
+				w.Stop()
+			}
+			return err
+		})
+	}
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "storing": storing, "plugin": plugin})()
 	compareWrites(b, stock, second, storing, plugin)
 }

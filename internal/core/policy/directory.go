@@ -9,12 +9,9 @@ import (
 // changes of the index.
 type Directory struct {
 	listing map[string][]*Policy
-	// selecting has each policy with a selector under the labels of which a namespace must
-	// have one, or else under the zero label.
+	// selecting has each policy with a selector under the labels that this needs.
 	selecting map[label][]*Policy
 }
-
-type label struct{ key, value string }
 
 // Directory returns that of the policies, stored and configured, rehearsals included.
 func (x *Index) Directory() *Directory {
@@ -30,12 +27,8 @@ func (x *Index) Directory() *Directory {
 		if p.selector == nil {
 			continue
 		}
-		needed := term{values: []string{""}}
-		if i := slices.IndexFunc(p.selector.terms, func(t term) bool { return !t.negated && len(t.values) > 0 }); i >= 0 {
-			needed = p.selector.terms[i]
-		}
-		for _, value := range needed.values {
-			d.selecting[label{needed.key, value}] = append(d.selecting[label{needed.key, value}], p)
+		for _, needed := range p.selector.needs() {
+			d.selecting[needed] = append(d.selecting[needed], p)
 		}
 	}
 	return d
@@ -43,9 +36,9 @@ func (x *Index) Directory() *Directory {
 
 // Of returns the policies of a namespace, sorted.
 func (d *Directory) Of(namespace Namespace) []Ref {
-	candidates := slices.Clone(d.selecting[label{}])
-	for key, value := range namespace.Labels {
-		candidates = append(candidates, d.selecting[label{key, value}]...)
+	var candidates []*Policy
+	for has := range namespace.allLabels {
+		candidates = append(candidates, d.selecting[has]...)
 	}
 	found := slices.DeleteFunc(candidates, func(p *Policy) bool { return !p.selector.matches(namespace.Labels) })
 	found = append(found, d.listing[namespace.Name]...)

@@ -12,7 +12,7 @@ import (
 	"github.com/ingressdomain/admission/internal/fixture"
 )
 
-func TestADirectoryFindsWhatAScanWould(t *testing.T) {
+func TestTheIndexesByLabelFindWhatAScanWould(t *testing.T) {
 	g := rand.New(rand.NewPCG(1, 4))
 	value := func() string { return []string{"x", "w", `""`}[g.IntN(3)] }
 	term := func() string {
@@ -22,7 +22,7 @@ func TestADirectoryFindsWhatAScanWould(t *testing.T) {
 	index, owns := NewIndex(UnlistedAllow, nil), map[Ref]func(Namespace) bool{}
 	for i := range 200 {
 		selector := []string{"", "namespaceSelector: {}", "namespaceSelector: {matchExpressions: [" + term() + ", " + term() + "]}"}[min(g.IntN(6), 2)]
-		p := fixture.Policy(fmt.Sprintf("p%03d", i), fmt.Sprintf("namespaces: [n%d], %s", g.IntN(9), selector))
+		p := fixture.Policy(fmt.Sprintf("p%03d", i), fmt.Sprintf("hosts: [p%03d.test], namespaces: [n%d], %s", i, g.IntN(9), selector))
 		compiled, err := Compile(p)
 		fixture.Must(t, err)
 		index.Set(compiled)
@@ -33,12 +33,15 @@ func TestADirectoryFindsWhatAScanWould(t *testing.T) {
 		}
 		owns[Ref{Name: p.Name}] = func(n Namespace) bool { return n.Name == p.Spec.Namespaces[0] || matcher.Matches(n.Labels) }
 	}
-	for i, set := range []labels.Set{nil, {"k0": "x"}, {"k0": ""}, {"k1": "w"}, {"k0": "w", "k1": "x"}} {
-		namespace := Namespace{fmt.Sprint("n", i), set}
+	all := Owners{View: index.Enforced(), Namespaces: []Namespace{
+		{"n0", nil}, {"n1", labels.Set{"k0": "x"}}, {"n2", labels.Set{"k0": ""}}, {"n3", labels.Set{"k1": "w"}}, {"n4", labels.Set{"k0": "w", "k1": "x"}},
+	}}
+	for _, namespace := range all.Namespaces {
 		found := index.Directory().Of(namespace)
 		for ref, owner := range owns {
-			if slices.Contains(found, ref) != owner(namespace) {
-				t.Errorf("%v and %v: got %t", namespace, ref, !owner(namespace))
+			owners, _ := all.Of(ref.Name+".test", nil)
+			if want := owner(namespace); slices.Contains(found, ref) != want || slices.Contains(owners, namespace.Name) != want {
+				t.Errorf("%v and %v: want %t, and got the policies %v and the owners %v", namespace, ref, want, found, owners)
 			}
 		}
 		if len(slices.Compact(slices.Clone(found))) != len(found) {

@@ -55,6 +55,7 @@ type Owners struct {
 	Namespaces []Namespace
 
 	byName   map[string]Namespace
+	byLabel  map[label][]Namespace
 	selected map[*Policy][]string
 	whole    map[match][]string
 }
@@ -76,9 +77,12 @@ func (o *Owners) Of(host string, path *hosts.Path) (owners []string, given bool)
 
 func (o *Owners) among(m match, givers []*Policy) (owners []string) {
 	if o.byName == nil {
-		o.byName = make(map[string]Namespace, len(o.Namespaces))
+		o.byName, o.byLabel = make(map[string]Namespace, len(o.Namespaces)), map[label][]Namespace{}
 		for _, namespace := range o.Namespaces {
 			o.byName[namespace.Name] = namespace
+			for has := range namespace.allLabels {
+				o.byLabel[has] = append(o.byLabel[has], namespace)
+			}
 		}
 	}
 	for _, p := range givers {
@@ -97,9 +101,11 @@ func (o *Owners) selectedBy(p *Policy) []string {
 		return nil
 	}
 	return remember(&o.selected, p, func() (selected []string) {
-		for _, namespace := range o.Namespaces {
-			if p.selector.matches(namespace.Labels) {
-				selected = append(selected, namespace.Name)
+		for _, needed := range p.selector.needs() {
+			for _, namespace := range o.byLabel[needed] {
+				if p.selector.matches(namespace.Labels) {
+					selected = append(selected, namespace.Name)
+				}
 			}
 		}
 		return selected

@@ -50,6 +50,31 @@ func (s *selector) matches(set labels.Set) bool {
 	return true
 }
 
+// label is a key of an index of selectors or namespaces. Every namespace has the zero label.
+type label struct{ key, value string }
+
+// needs returns the labels of which a namespace must have one to match.
+func (s *selector) needs() []label {
+	i := slices.IndexFunc(s.terms, func(t term) bool { return !t.negated && len(t.values) > 0 })
+	if i < 0 {
+		return []label{{}}
+	}
+	needed := make([]label, len(s.terms[i].values))
+	for j, value := range s.terms[i].values {
+		needed[j] = label{s.terms[i].key, value}
+	}
+	return needed
+}
+
+func (n Namespace) allLabels(yield func(label) bool) {
+	for key, value := range n.Labels {
+		if !yield(label{key, value}) {
+			return
+		}
+	}
+	yield(label{})
+}
+
 // WrittenSpec has the selector of a policy, grant or exemption as its JSON was written.
 type WrittenSpec struct {
 	Spec struct {

@@ -88,6 +88,9 @@ func (r *FirstCome) Holder(name string, claim *Claim) Holder {
 	return Holder{}
 }
 
+// Applies reports whether a name is first-come.
+func (r *FirstCome) Applies(name string) bool { return r.view.IsFirstCome(name) }
+
 // Verifies reports whether a verifier has a say on a first-come name. The names of a pool are the operator's own.
 func (r *FirstCome) Verifies(name string) bool {
 	return r.Config.Claims.Verifier != nil && !r.view.Governs(name)

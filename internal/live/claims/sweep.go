@@ -48,6 +48,9 @@ func (k *Keeper) review(name string) repair {
 			r.expired, r.dropped, r.heir = cached.hasExpired(r.claim), k.rules.Dropped(name, described), k.rules.Heir(name, described)
 		}
 	}
+	if !k.rules.Applies(name) { // Looking for a holder would judge each of its users.
+		return r
+	}
 	if holder := k.rules.Holder(name, described); holder.Basis == verdict.ByObject {
 		if standing := k.rules.Standing(holder.Namespace, name); standing == policy.InPool || standing == policy.Unowned {
 			r.heir = holder.Namespace

@@ -21,7 +21,7 @@ const fewObjects = 2000
 type reader[O Object, D any] struct {
 	*Feed
 	options Options[O, D]
-	changes chan<- change
+	changes chan<- *change
 
 	at position
 	// witnessAt is the version of the witness, and is zero if that was deleted.
@@ -132,7 +132,7 @@ func (r *reader[O, D]) push(ctx context.Context, c change) {
 	}
 	c.to = r.at
 	select {
-	case r.changes <- c:
+	case r.changes <- &c:
 	case <-ctx.Done():
 	}
 }

@@ -46,7 +46,7 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 
-	changes := make(chan change, queueLength)
+	changes := make(chan *change, queueLength) // Pointers keep it small, and there is one for each kind.
 	r := &reader[O, D]{
 		Feed: f, options: options, changes: changes,
 		at: position{witness: types.NamespacedName{Namespace: metav1.NamespaceDefault, Name: cmp.Or(options.Only, "none")}},
@@ -57,9 +57,9 @@ func runSession[O Object, D any](ctx context.Context, f *Feed, options Options[O
 
 // deliver applies changes in batches, so that one read of the CRD vouches for all
 // the deletions that arrived before it.
-func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(context.Context) error) error {
+func (f *Feed) deliver(ctx context.Context, changes <-chan *change, served func(context.Context) error) error {
 	for {
-		var batch []change
+		var batch []*change
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -69,7 +69,7 @@ func (f *Feed) deliver(ctx context.Context, changes <-chan change, served func(c
 				batch = append(batch, <-changes)
 			}
 		}
-		if slices.ContainsFunc(batch, func(c change) bool { return c.removes }) {
+		if slices.ContainsFunc(batch, func(c *change) bool { return c.removes }) {
 			if err := persist(ctx, served); err != nil {
 				return cmp.Or(context.Cause(ctx), err)
 			}

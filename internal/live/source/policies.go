@@ -36,8 +36,9 @@ type Policies struct {
 	client dynamic.ResourceInterface
 	served func(context.Context) error
 
-	mu     sync.Mutex
-	stored map[string]*StoredPolicy // Each is in the index by the time that it is here.
+	mu        sync.Mutex
+	stored    map[string]*StoredPolicy // Each is in the index by the time that it is here.
+	malformed sets.Set[string]
 	// expected is replaced, never edited, so that requests read it without the lock.
 	expected atomic.Pointer[[]*write]
 }
@@ -54,11 +55,12 @@ func VersionOf(object metav1.Object) Version { return Version{object.GetUID(), o
 // NewPolicies returns a cache that has not started. statusSum gives StoredPolicy.StatusSum.
 func NewPolicies(client dynamic.Interface, cfg *config.Configuration, statusSum func(*unstructured.Unstructured) uint64) *Policies {
 	s := &Policies{
-		Index:  cfg.NewIndex(),
-		config: cfg,
-		client: client.Resource(v1alpha1.DomainPolicies),
-		served: install.Served(client, v1alpha1.DomainPolicies),
-		stored: map[string]*StoredPolicy{},
+		Index:     cfg.NewIndex(),
+		config:    cfg,
+		client:    client.Resource(v1alpha1.DomainPolicies),
+		served:    install.Served(client, v1alpha1.DomainPolicies),
+		stored:    map[string]*StoredPolicy{},
+		malformed: sets.New[string](),
 	}
 	s.expected.Store(new([]*write))
 	s.Feed = feed.New(feed.ClusterScoped(s.client), feed.Options[*unstructured.Unstructured, *StoredPolicy]{
@@ -112,29 +114,38 @@ func (s *Policies) Len() int {
 }
 
 // Malformed counts the stored policies that are invalid.
-func (s *Policies) Malformed() (count int) {
+func (s *Policies) Malformed() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.stored {
-		if p.Invalid != nil {
-			count++
-		}
+	return s.malformed.Len()
+}
+
+// keep needs the lock.
+func (s *Policies) keep(p *StoredPolicy) {
+	if s.stored[p.Name] = p; p.Invalid != nil {
+		s.malformed.Insert(p.Name)
+	} else {
+		s.malformed.Delete(p.Name)
 	}
-	return count
 }
 
 func (s *Policies) replace(all []*StoredPolicy) {
-	compiled, stored := make([]*policy.Policy, len(all)), make(map[string]*StoredPolicy, len(all))
+	compiled := make([]*policy.Policy, len(all))
 	for i, p := range all {
-		compiled[i], stored[p.Name] = p.Policy, p
+		compiled[i] = p.Policy
 		p.logIfInvalid()
 	}
 	s.Index.Replace(compiled)
 	s.Changed.Notify(struct{}{})
 
 	s.mu.Lock()
-	written := sets.KeySet(s.stored).Union(sets.KeySet(stored))
-	s.stored = stored
+	written := sets.KeySet(s.stored)
+	clear(s.stored)
+	clear(s.malformed)
+	for _, p := range all {
+		s.keep(p)
+		written.Insert(p.Name)
+	}
 	s.endWaits(func(w *write) bool {
 		if w.deletion {
 			return s.versionOf(w.name).UID != w.version.UID
@@ -157,7 +168,7 @@ func (s *Policies) set(p *StoredPolicy) {
 	}
 
 	s.mu.Lock()
-	s.stored[p.Name] = p
+	s.keep(p)
 	s.endWaits(s.has)
 	s.mu.Unlock()
 	s.Written.Notify(p.Name)
@@ -169,6 +180,7 @@ func (s *Policies) delete(p *StoredPolicy) {
 
 	s.mu.Lock()
 	delete(s.stored, p.Name)
+	s.malformed.Delete(p.Name)
 	s.endWaits(func(w *write) bool { return w.version.UID == p.UID })
 	s.mu.Unlock()
 	s.Written.Notify(p.Name)

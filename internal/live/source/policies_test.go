@@ -74,6 +74,24 @@ func TestAPolicyOfTheWrongShapeReservesItsHosts(t *testing.T) {
 	}
 }
 
+func TestAPolicyIsMalformedUntilItIsMendedOrDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const valid, invalid = `hosts: [x.test]`, `hosts: x.test`
+		client := fixture.DynamicClient(t, stored("1", 1, invalid))
+		s := start(t, client)
+		expect := func(want int, written error) {
+			t.Helper()
+			fixture.Must(t, written)
+			if synctest.Wait(); s.Malformed() != want {
+				t.Errorf("%d are malformed, want %d", s.Malformed(), want)
+			}
+		}
+		expect(0, client.Tracker().Update(v1alpha1.DomainPolicies, stored("1", 2, valid), ""))
+		expect(1, client.Tracker().Update(v1alpha1.DomainPolicies, stored("1", 3, invalid), ""))
+		expect(0, client.Tracker().Delete(v1alpha1.DomainPolicies, "", "p"))
+	})
+}
+
 func TestDeletingTheCRDFreesNoName(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := fixture.DynamicClient(t, stored("1", 1, `hosts: [x.test]`))
