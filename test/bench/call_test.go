@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ingressdomain/admission/internal/fixture"
@@ -36,10 +35,7 @@ func BenchmarkCall(b *testing.B) {
 	stock := start(b, false)
 	drain(b, stock.Ingresses("").Watch)
 	bare := func(s *cluster.Server) send {
-		return func(ctx context.Context, name string) error {
-			_, err := s.Kube.NetworkingV1().NetworkPolicies("a").Create(ctx, &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
-			return err
-		}
+		return func(ctx context.Context, name string) error { return createNetworkPolicy(ctx, s, name) }
 	}
 	variants := []*variant{{send: creating(b, stock, domain)}, {send: bare(stock)}}
 	for route, s := range map[string]*cluster.Server{"APIService": startHooked(b, 1, ""), "clientCA": startCertified(b, "")} {

@@ -93,17 +93,9 @@ func BenchmarkFlood(b *testing.B) {
 	const flooders, names, length = 40, 1000, 30 * time.Second
 	s := start(b, true).Synced(b)
 	s.AddTenants(b, "flooder")
-	neighbour, flooder := s.As(b, "a"), s.As(b, "flooder")
+	neighbour, flooder := creating(b, s, "example.org"), s.As(b, "flooder")
 	var serial, stored atomic.Int64
-	median := func() float64 {
-		var latencies []time.Duration
-		for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-			name, begin := fmt.Sprint("n", serial.Add(1)), time.Now()
-			fixture.Must(b, neighbour.Create(b.Context(), fixture.Ingress("a", name, fixture.Hosts(name+".example.org"))).Err)
-			latencies = append(latencies, time.Since(begin))
-		}
-		return percentile(latencies, 50).Seconds()
-	}
+	median := func() float64 { return medianOver(b, length, 50*time.Millisecond, neighbour) }
 	idle := median()
 
 	ctx, stop := context.WithCancel(b.Context())

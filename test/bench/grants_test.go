@@ -45,17 +45,8 @@ func BenchmarkChurn(b *testing.B) {
 				s.Apply(b, cluster.Objects(b, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d}}", i))...)
 			}
 			s.Apply(b, fixture.RawPolicy("a", `hosts: ["*.a.test"], namespaces: [a]`), fixture.RawPolicy("other", `hosts: ["*.other.test"], namespaces: [other]`))
-			neighbour, serial := s.As(b, "a"), 0
-			median := func() float64 {
-				var latencies []time.Duration
-				for end := time.Now().Add(spell); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-					serial++
-					name, begin := fmt.Sprint("n", serial), time.Now()
-					fixture.Must(b, neighbour.Create(b.Context(), fixture.Ingress("a", name, fixture.Hosts(name+".a.test"))).Err)
-					latencies = append(latencies, time.Since(begin))
-				}
-				return percentile(latencies, 50).Seconds()
-			}
+			neighbour := creating(b, s, "a.test")
+			median := func() float64 { return medianOver(b, spell, 20*time.Millisecond, neighbour) }
 			defer profile(b, map[string]*cluster.Server{mode: s})()
 			quiet := median()
 			for _, pace := range []struct {

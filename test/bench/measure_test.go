@@ -53,6 +53,17 @@ func measure(b *testing.B, variants []*variant) {
 	}
 }
 
+// medianOver sends writes with a pause between them, and returns the median in seconds.
+func medianOver(b *testing.B, length, pause time.Duration, write send) float64 {
+	var latencies []time.Duration
+	for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(pause) {
+		begin := time.Now()
+		fixture.Must(b, write(b.Context(), fmt.Sprint("n", begin.UnixNano())))
+		latencies = append(latencies, time.Since(begin))
+	}
+	return percentile(latencies, 50).Seconds()
+}
+
 // printRatios gives the times of each baseline, and the ratios of the rest.
 func printRatios(b *testing.B, variants []*variant) {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -45,7 +46,13 @@ func plainWrites(b *testing.B, s *cluster.Server) []namedWrite {
 		{"a Service", func(ctx context.Context, name string) error {
 			return request.Create(ctx, s.Client, fixture.Object(fixture.Service, "a", name, "clusterIP: None")).Err
 		}},
+		{"a kind that is not judged", func(ctx context.Context, name string) error { return createNetworkPolicy(ctx, s, name) }},
 	}
+}
+
+func createNetworkPolicy(ctx context.Context, s *cluster.Server, name string) error {
+	_, err := s.Kube.NetworkingV1().NetworkPolicies("a").Create(ctx, &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	return err
 }
 
 // BenchmarkWrite sends the same writes to four servers. A second stock server shows the noise. A third has
@@ -64,7 +71,11 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "storing": storing, "plugin": plugin})()
+	const verdicts = "ingressdomain_verdict_duration_seconds"
+	took, count := metric(b, plugin, verdicts+"_sum"), metric(b, plugin, verdicts+"_count")
 	compareWrites(b, stock, second, storing, plugin)
+	b.ReportMetric((metric(b, plugin, verdicts+"_sum")-took)/(metric(b, plugin, verdicts+"_count")-count)*1e6, "mean-verdict-µs")
+	b.ReportMetric(0, "ns/op")
 }
 
 func compareWrites(b *testing.B, servers ...*cluster.Server) {

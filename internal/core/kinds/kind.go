@@ -80,7 +80,10 @@ func (k *Kind) Role() Role { return k.role }
 // IsOwn is set for the plugin's own kinds, which no controller reads.
 func (k *Kind) IsOwn() bool { return k == domainGrant || k == domainEviction || k == domainProof }
 
-// AlwaysEnforced is set for Ingress and those, which have no setting of their own.
+// HoldsNames is set unless an object of the kind only asks about a name.
+func (k *Kind) HoldsNames() bool { return k != domainEviction && k != domainProof }
+
+// AlwaysEnforced is set for Ingress and the plugin's own kinds, which have no setting.
 func (k *Kind) AlwaysEnforced() bool { return k == ingress || k.IsOwn() }
 
 // Typed reports whether the kind is read as its Go type, and not as unstructured.

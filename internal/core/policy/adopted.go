@@ -85,11 +85,11 @@ func (c permit) losesTo(r route) bool {
 	case at == path || r.outranks && strings.HasPrefix(path, at):
 		return true
 	default:
-		return c.Match != v1alpha1.MatchExact && within(at, path) && !slices.ContainsFunc(c.Except, func(left string) bool {
+		return c.Match != v1alpha1.MatchExact && PathWithin(at, path) && !slices.ContainsFunc(c.Except, func(left string) bool {
 			if left, exact := strings.CutSuffix(left, exactMark); exact {
 				return r.match == v1alpha1.MatchExact && at == place(left)
 			}
-			return within(at, place(left))
+			return PathWithin(at, place(left))
 		})
 	}
 }

@@ -116,7 +116,7 @@ func (t *Traffic) gets(namespace string, r *route) (except []string, sure bool) 
 	for _, below := range t.places[from:] {
 		if r.match == v1alpha1.MatchExact || !strings.HasPrefix(below, at+"/") || len(except) > maxScopeItems {
 			break
-		} else if t.othersAt(below, namespace, false) && !slices.ContainsFunc(except, func(above string) bool { return within(below, above) }) {
+		} else if t.othersAt(below, namespace, false) && !slices.ContainsFunc(except, func(above string) bool { return PathWithin(below, above) }) {
 			if !slices.ContainsFunc(t.routes[below], func(r servedRoute) bool { return r.namespace != namespace && !r.exact }) {
 				below += exactMark
 			}

@@ -26,7 +26,7 @@ func (v View) giversAt(m match, path *hosts.Path) (givers []*Policy) {
 		for _, given := range orRoot(p.paths) {
 			if path == nil {
 				length = 0
-			} else if within(string(at), string(given)) {
+			} else if PathWithin(string(at), string(given)) {
 				length = max(length, len(given))
 			}
 		}

@@ -321,7 +321,7 @@ func (c permit) takes(r *route, namespace string) bool {
 		return r.match == v1alpha1.MatchExact && r.at == path
 	}
 	spills := r.match == v1alpha1.MatchText && r.at == path && c.Match != v1alpha1.MatchText
-	return within(r.at, path) && !spills && !slices.ContainsFunc(c.Except, func(left string) bool {
+	return PathWithin(r.at, path) && !spills && !slices.ContainsFunc(c.Except, func(left string) bool {
 		left, exact := strings.CutSuffix(expand(left, namespace, ""), exactMark)
 		at, left := place(r.at), place(left)
 		// Traefik matches a prefix character by character, and can rank it above a longer exact path.

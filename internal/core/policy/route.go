@@ -164,8 +164,8 @@ func clause(lead, text string) string {
 	return lead + text
 }
 
-// within reports whether a path is a prefix, or lies below it by whole elements.
-func within(path, prefix string) bool {
+// PathWithin reports whether a path is a prefix, or lies below it by whole elements.
+func PathWithin(path, prefix string) bool {
 	return path == prefix || strings.HasPrefix(path, strings.TrimSuffix(prefix, "/")+"/")
 }
 

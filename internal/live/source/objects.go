@@ -51,19 +51,21 @@ type Objects struct {
 
 	config        *config.Configuration
 	all, enforced Group
+	// turns are those of all definitions.
+	turns *semaphore.Weighted
 }
 
 // NewObjects returns a cache that has not started.
 func NewObjects(cfg *config.Configuration, client kubernetes.Interface, dynamicClient dynamic.Interface) *Objects {
-	o := &Objects{Inventory: inventory.New(), config: cfg}
-	reader, turns := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig), semaphore.NewWeighted(turnsAtOnce)
+	o := &Objects{Inventory: inventory.New(), config: cfg, turns: semaphore.NewWeighted(turnsAtOnce)}
+	reader := kinds.NewReader(cfg.Annotations.Hosts, cfg.Annotations.RawConfig)
 	for _, kind := range cfg.JudgedKinds() {
-		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny && kind != kinds.Eviction() && kind != kinds.Proof()} // Those hold no name.
+		next := watched{kind: kind, enforced: cfg.EnforcementOf(kind) == config.KindDeny && kind.HoldsNames()}
 		switch to := (destination{kind, reader, o, next.enforced, client.Discovery().RESTClient()}); {
 		case kind.Typed():
 			next.resource = newTyped(to, client)
 		case kind.HasCRD():
-			next.resource = &follower{destination: to, client: dynamicClient, locator: newDefinition(kind, dynamicClient, turns)}
+			next.resource = &follower{destination: to, client: dynamicClient, locator: newDefinition(kind, dynamicClient, o.turns)}
 		default:
 			next.resource = &follower{destination: to, client: dynamicClient, locator: &discoverer{kind, client.Discovery(), time.Now()}}
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ingressdomain/admission/internal/core/inventory"
@@ -25,14 +24,14 @@ type Setup struct {
 
 // NewSetup returns a cache that has not started. It leaves out the API groups of which nothing is judged.
 func NewSetup(judged *Objects, client dynamic.Interface) *Setup {
-	s, turns := &Setup{Objects: &Objects{Inventory: inventory.New(), config: judged.config}}, semaphore.NewWeighted(turnsAtOnce)
+	s := &Setup{Objects: &Objects{Inventory: inventory.New(), config: judged.config}}
 	for _, kind := range kinds.SetupKinds() {
 		if !slices.ContainsFunc(judged.all, func(r watched) bool { return r.kind.Resource().Group == kind.Resource().Group }) {
 			continue
 		}
 		f := &follower{destination: destination{kind: kind, into: s.Objects}, client: client, locator: builtIn(kind.Versions()[0])}
 		if kind.HasCRD() {
-			f.locator = newDefinition(kind, client, turns)
+			f.locator = newDefinition(kind, client, judged.turns)
 		}
 		s.all = append(s.all, watched{resource: f, kind: kind})
 	}

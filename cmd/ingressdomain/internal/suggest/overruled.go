@@ -89,7 +89,5 @@ func givenBy(p *v1alpha1.DomainPolicy) (gifts []gift) {
 }
 
 func (g gift) isWithin(paths []v1alpha1.PathPrefix) bool {
-	return len(paths) == 0 || g.path == "" || slices.ContainsFunc(paths, func(path v1alpha1.PathPrefix) bool {
-		return strings.HasPrefix(g.path+"/", strings.TrimSuffix(string(path), "/")+"/")
-	})
+	return len(paths) == 0 || g.path == "" || slices.ContainsFunc(paths, func(path v1alpha1.PathPrefix) bool { return policy.PathWithin(g.path+"/", string(path)) })
 }
