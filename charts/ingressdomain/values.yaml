@@ -30,6 +30,7 @@ certificate:
 # the Service directly, and there is no APIService.
 clientCA: ""
 
+# With one, writes are refused while its node is drained.
 replicas: 2
 resources:
   requests: {cpu: 100m, memory: 128Mi}

@@ -71,6 +71,14 @@ func TestTheChartRendersTheSameEveryTime(t *testing.T) {
 	expectText(t, first, "kind: ServiceMonitor", "alert: IngressDomainAbsent", `"uid": "ingressdomain"`, "hostNetwork: true", "--secure-port=9443", "cidr: 192.0.2.0/24", "name: pull")
 }
 
+func TestAnOnlyPodIsNotRemovedBeforeItsSuccessorIsReady(t *testing.T) {
+	for values, want := range map[string]string{"{hostNetwork: true, replicas: 1}": "maxUnavailable: 0, maxSurge: 1", "{hostNetwork: true}": "maxUnavailable: 1, maxSurge: 0"} {
+		rendered, err := render(t, values)
+		fixture.Must(t, err)
+		expectText(t, rendered, want)
+	}
+}
+
 func TestReleasedValuesStillRender(t *testing.T) {
 	values, err := os.ReadFile("testdata/19c35e3/values.yaml")
 	fixture.Must(t, err)

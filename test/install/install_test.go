@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -96,6 +97,7 @@ func TestTheOldestCluster(t *testing.T) {
 		s.step("a wrong setting", func() {
 			s.underWrites(false, func() {
 				s.refused(upgrade+" --set=configuration.annotations.hosts[0]=/", "keeps ending", "annotations.hosts[0]")
+				s.replaceAServingPod()
 				s.do("helm rollback ingressdomain --namespace " + home)
 			})
 		})
@@ -126,6 +128,22 @@ func (s *stock) install() {
 	}
 	s.kubectl("api-resources")
 	expectText(s, s.run("sh", "-c", `cat /proc/$(pgrep -of "^ingressdomain webhook")/environ`), "GOMEMLIMIT=1073741824")
+}
+
+// replaceAServingPod deletes one, as a drain would, and waits until there are two again.
+func (s *stock) replaceAServingPod() {
+	serving := func() []corev1.Pod {
+		return slices.DeleteFunc(s.pods(), func(pod corev1.Pod) bool {
+			return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool { return container.Ready })
+		})
+	}
+	s.kubectl("-n", home, "delete", "pod", serving()[0].Name)
+	fixture.Eventually(s, func() error {
+		if count := len(serving()); count != 2 {
+			return fmt.Errorf("%d pods are ready", count)
+		}
+		return nil
+	})
 }
 
 // changeSettings ignores one kind, and describes two. The second has no namespaces.

@@ -3,12 +3,14 @@
 package install
 
 import (
+	"crypto/tls"
 	"encoding/base64"
+	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/request"
@@ -29,13 +31,29 @@ func (s *stock) upgradeFromTheRelease(enforcement string) {
 			s.do(upgrade, "--set=image.tag=new")
 			s.kubectl("wait", "domainadoption/cluster", "--for=jsonpath={.spec.finished}", "--timeout=1m")
 			s.kubectl("wait", "validatingwebhookconfiguration/ingressdomain-previous", "mutatingwebhookconfiguration/ingressdomain-previous", "--for=delete")
-			time.Sleep(6 * time.Second) // Direct calls end by now.
+			s.awaitTheEndOfDirectCalls()
 		})
 	})
 	fixture.Must(s, s.ask("intruder", "shop.test").Is("HostClaimed"))
 	expectText(s, s.kubectl("-n", home, "get", "configmap", "ingressdomain", "-o=yaml"), "hold: 3h")
 	s.answerOnlyTheAPIServer()
 	s.leaveNoDriftInTheChart()
+}
+
+// awaitTheEndOfDirectCalls sends no review, which a pod that still answers would act on.
+func (s *stock) awaitTheEndOfDirectCalls() {
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	fixture.Eventually(s, func() error {
+		for _, pod := range s.pods() {
+			answer, err := client.Post("https://"+pod.Status.PodIP+":8443/validate-ingresses", "application/json", http.NoBody)
+			if err != nil {
+				return err
+			} else if fixture.Must(s, answer.Body.Close()); answer.StatusCode != http.StatusUnauthorized {
+				return fmt.Errorf("%s answers %s", pod.Name, answer.Status)
+			}
+		}
+		return nil
+	})
 }
 
 func TestAnUpgradeUnderDeny(t *testing.T) {

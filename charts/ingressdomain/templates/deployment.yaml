@@ -16,6 +16,19 @@ data:
   {{- if eq .Values.certificate.source "secret" }}
   ca.crt: {{ required "certificate.source: secret needs certificate.caBundle" .Values.certificate.caBundle | quote }}
   {{- end }}
+{{- $serving := dig "metadata" "annotations" "ingressdomain.dev/webhook-revision" "none" (lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "ingressdomain") }}
+{{- if ne $serving (include "ingressdomain.revision" .) }}
+{{- with lookup "v1" "ConfigMap" .Release.Namespace (print "ingressdomain-config-" $serving) }}
+---
+# If this upgrade fails, the pods that serve now go on, and one that is replaced needs their settings.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .metadata.name }}
+  namespace: {{ quote .metadata.namespace }}
+data: {{ toJson .data }}
+{{- end }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -25,8 +38,8 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
-    {{- if .Values.hostNetwork }}
-    # A new pod may have no node on which the port is free.
+    {{- if and .Values.hostNetwork (gt (int .Values.replicas) 1) }}
+    # A new pod may have no node on which the port is free. An only pod must stay all the same.
     rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
     {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}

@@ -86,6 +86,7 @@ func TestAPolicyIsMalformedUntilItIsMendedOrDeleted(t *testing.T) {
 				t.Errorf("%d are malformed, want %d", s.Malformed(), want)
 			}
 		}
+		expect(1, nil)
 		expect(0, client.Tracker().Update(v1alpha1.DomainPolicies, stored("1", 2, valid), ""))
 		expect(1, client.Tracker().Update(v1alpha1.DomainPolicies, stored("1", 3, invalid), ""))
 		expect(0, client.Tracker().Delete(v1alpha1.DomainPolicies, "", "p"))
