@@ -46,7 +46,7 @@ func (v View) Gives(namespace Namespace, host string, path *hosts.Path) bool {
 	defer v.index.mu.RUnlock()
 	s := subject{View: v, namespace: namespace}
 	m, given := v.patternOf(host)
-	return given && slices.ContainsFunc(v.giversAt(m, path), func(p *Policy) bool { return s.isOwner(p, m) })
+	return given && s.owns(m) && (path == nil || slices.ContainsFunc(v.giversAt(m, path), func(p *Policy) bool { return s.isOwner(p, m) }))
 }
 
 // Owners finds all the namespaces of which Gives is true. It remembers its answers, so it is for one pass.

@@ -186,6 +186,18 @@ func TestAnOwnerLearnsWhatAndNotWho(t *testing.T) {
 	}
 }
 
+func TestTheUsersOfAnothersNameHideNoIntruder(t *testing.T) {
+	w := contested(t)
+	for i := range maxSuspects {
+		w.SetObject(w.digest(fixture.Ingress("shop", fmt.Sprint("page", i), fixture.Hosts("a.shop.test"))))
+	}
+	w.SetObject(w.digest(fixture.Ingress("squatter", "pay", fixture.Hosts("pay.shop.test"))))
+	written := w.digest(fixture.Route("pay", "web", "a.shop.test", "pay.shop.test"))
+	if got := w.IntrudersOn(&Request{Namespace: "pay", Footprint: written.Footprint()}); len(got) != 1 || got[0].Host != "pay.shop.test" {
+		t.Errorf("got %v", got)
+	}
+}
+
 // intruder returns an object of any kind that can be edited.
 func intruder(random *rand.Rand) *unstructured.Unstructured {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }

@@ -147,10 +147,10 @@ func (e *Evaluator) soleOwner(host string) (string, Title) {
 	view := e.index.Enforced()
 	if service := hosts.ServiceNamespace(host); service != "" && !view.Governs(host) {
 		return service, ByPolicy
-	} else if hosts.KindOf(host) != hosts.Name {
+	} else if hosts.KindOf(host) != hosts.Name || !view.IsFirstCome(host) {
 		return "", NoTitle
 	}
-	if holder := e.Holder(host); holder.Basis != Free && !holder.Unverified && view.IsFirstCome(host) {
+	if holder := e.Holder(host); holder.Basis != Free && !holder.Unverified {
 		return holder.Namespace, ByHolding
 	}
 	return "", NoTitle
@@ -185,9 +185,10 @@ const maxSuspects = 20
 
 // IntrudersOn returns intrusions on the names of a write, where its namespace is their owner.
 func (e *Evaluator) IntrudersOn(req *Request) []v1alpha1.ReportedIntruder {
+	namespace, _ := e.namespaceOf(req)
 	var suspects []*kinds.Object
 	for _, use := range req.Uses {
-		if !use.CanHold() || len(suspects) == maxSuspects {
+		if !use.CanHold() || len(suspects) == maxSuspects || e.TitleOf(namespace, use.Value, nil) == NoTitle {
 			continue
 		}
 		for user := range e.state.Objects.Users(use.Value) {
@@ -201,7 +202,6 @@ func (e *Evaluator) IntrudersOn(req *Request) []v1alpha1.ReportedIntruder {
 	if len(suspects) == 0 {
 		return nil
 	}
-	namespace, _ := e.namespaceOf(req)
 	written := sets.New[string]()
 	for _, use := range req.Uses {
 		written.Insert(use.Value)
