@@ -13,8 +13,9 @@ type Bearer struct {
 	Mark *kinds.Latent
 }
 
+// bySubject puts the newest of a subject last, so that a new object moves few others.
 func bySubject(a, b Bearer) int {
-	return cmp.Or(cmp.Compare(a.Mark.Subject, b.Mark.Subject), a.Compare(b.Object))
+	return cmp.Or(cmp.Compare(a.Mark.Subject, b.Mark.Subject), cmp.Compare(a.Created, b.Created), a.Compare(b.Object))
 }
 
 // bearers are by key, each sorted by subject.
