@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -47,7 +48,8 @@ type write struct {
 	// rulesAt and namespacesAt are the revisions that the last evaluation began with.
 	rulesAt, namespacesAt uint64
 	// announced is read once, if at all.
-	announced *source.Announced
+	announced    source.Announced
+	readingEdits sync.Once
 	// exemptionsErr is the result of catching up with the exemptions, which is done once.
 	exemptionsRead bool
 	exemptionsErr  error
@@ -133,6 +135,9 @@ func (w *write) refresh(ctx context.Context, fact verdict.Facts, v *verdict.Verd
 	case verdict.Adoption:
 		return true, feed.Await(ctx, w.adoption.Err)
 	case verdict.ClaimsTaken:
+		if v.Refused() { // The store will most likely agree, and the refusal needs that read next.
+			go w.readEdits(ctx)
+		}
 		w.takeClaims(ctx, v)
 		return false, nil
 	case verdict.Policies, verdict.Grants, verdict.Policies | verdict.Grants:
@@ -210,10 +215,8 @@ func (w *write) repeatsACreate(ctx context.Context) bool {
 
 // readEdits returns what has been announced, by a read that began after the request did.
 func (w *write) readEdits(ctx context.Context) source.Announced {
-	if w.announced == nil {
-		w.announced = new(w.edits.Read(ctx))
-	}
-	return *w.announced
+	w.readingEdits.Do(func() { w.announced = w.edits.Read(ctx) })
+	return w.announced
 }
 
 // catchUpRules has the exemptions catch up too, which a refusal will need next, since each of the three can take
