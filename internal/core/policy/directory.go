@@ -43,7 +43,7 @@ func (d *Directory) Of(namespace Namespace) []Ref {
 	found := slices.DeleteFunc(candidates, func(p *Policy) bool { return !p.selector.matches(namespace.Labels) })
 	found = append(found, d.listing[namespace.Name]...)
 	slices.SortFunc(found, (*Policy).compare)
-	var refs []Ref
+	refs := slices.Grow([]Ref(nil), len(found))
 	for _, p := range slices.Compact(found) {
 		refs = append(refs, p.ref)
 	}

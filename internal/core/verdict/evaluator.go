@@ -179,8 +179,7 @@ func (e *Evaluator) examine(view policy.View, namespace policy.Namespace, kind *
 	case kinds.Proof():
 		f = e.judgeProof(namespace.Name, footprint)
 	default:
-		f = e.examineUses(view, namespace, kind, footprint)
-		e.guardOverreach(view, namespace, kind, footprint, &f)
+		f = e.guardOverreach(view, namespace, kind, footprint, e.examineUses(view, namespace, kind, footprint))
 	}
 	view.OfferProofs(namespace.Name, f.violations)
 	return f

@@ -23,29 +23,31 @@ type overreach struct {
 	view      policy.View
 	namespace policy.Namespace
 	kind      *kinds.Kind
-	footprint *kinds.Footprint
-	*findings
+	// These are copies, since pointers would put those of every audit on the heap.
+	footprint kinds.Footprint
+	findings
 
 	found  policy.Verdict
 	probes int
 }
 
-// guardOverreach adds to the findings on a footprint.
-func (e *Evaluator) guardOverreach(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint, f *findings) {
+// guardOverreach returns the findings on a footprint, with its own added.
+func (e *Evaluator) guardOverreach(view policy.View, namespace policy.Namespace, kind *kinds.Kind, footprint *kinds.Footprint, f findings) findings {
 	if !kind.HasNeighbours() || slices.ContainsFunc(f.violations, func(v policy.Violation) bool { return v.Reason.IsLimit() }) {
-		return
+		return f
 	}
-	o := overreach{Evaluator: e, view: view, namespace: namespace, kind: kind, footprint: footprint, findings: f}
+	o := overreach{Evaluator: e, view: view, namespace: namespace, kind: kind, footprint: *footprint, findings: f}
 	if len(footprint.Scope.Paths) > 0 && e.HasTraefik() {
-		f.byNeighbours = f.divided || f.grant != nil || len(f.permitted) > 0
+		o.byNeighbours = o.divided || o.grant != nil || len(o.permitted) > 0
 		o.guardPaths()
 	}
 	o.guardOptions()
 	if len(o.found.Violations) > 0 {
-		f.permitted = append(f.permitted, view.Permit(applicantOf(namespace, kind, footprint), &o.found)...)
-		f.violations = slices.Insert(f.violations, f.byPolicy, o.found.Violations...)
-		f.byPolicy, f.usedLabels = f.byPolicy+len(o.found.Violations), f.usedLabels || o.found.UsedPermitLabels
+		o.permitted = append(o.permitted, view.Permit(applicantOf(namespace, kind, footprint), &o.found)...)
+		o.violations = slices.Insert(o.violations, o.byPolicy, o.found.Violations...)
+		o.byPolicy, o.usedLabels = o.byPolicy+len(o.found.Violations), o.usedLabels || o.found.UsedPermitLabels
 	}
+	return o.findings
 }
 
 func (o *overreach) add(use hosts.Use, remedy string) {
@@ -151,7 +153,7 @@ func (o *overreach) optionsOfOwners(host string, others []inventory.Bearer) sets
 	for _, other := range others {
 		owns, known := asked[other.Namespace]
 		if !known {
-			theirs := overreach{Evaluator: o.Evaluator, view: o.view, namespace: o.Namespace(other.Namespace), kind: other.Kind, footprint: new(other.Footprint()), findings: &findings{}}
+			theirs := overreach{Evaluator: o.Evaluator, view: o.view, namespace: o.Namespace(other.Namespace), kind: other.Kind, footprint: other.Footprint()}
 			owns = theirs.takesWhole(host)
 			asked[other.Namespace] = owns
 		}

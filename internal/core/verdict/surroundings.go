@@ -44,7 +44,8 @@ type surroundings struct {
 	*Evaluator
 	view      policy.View
 	namespace policy.Namespace
-	req       *Request
+	// req is a copy, since a pointer would put the request of every audit on the heap.
+	req Request
 	// doubts are the facts that could make more of them.
 	doubts Facts
 	// routesGain is known after the first listener that asks.
@@ -57,7 +58,7 @@ func (e *Evaluator) surround(view policy.View, req *Request) (*Request, Facts) {
 	if len(req.Latent) == 0 || req.surrounded {
 		return req, 0
 	}
-	s := surroundings{Evaluator: e, view: view, req: req}
+	s := surroundings{Evaluator: e, view: view, req: *req}
 	s.namespace, _ = e.namespaceOf(req)
 	traefik, widens := e.HasTraefik(), req.Widens
 	var made []hosts.Use

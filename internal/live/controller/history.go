@@ -101,8 +101,9 @@ func (h *history) observe(owners *verdict.Owners) {
 		}
 		return o
 	}
-	listed, now := h.listed(), map[string]unique.Handle[ownership]{}
-	for _, names := range []iter.Seq[string]{maps.Keys(listed), maps.Keys(claimed), slices.Values(h.caches.Objects.Inventory.Names())} {
+	listed, used := h.listed(), h.caches.Objects.Inventory.Names()
+	now := make(map[string]unique.Handle[ownership], len(listed)+len(used))
+	for _, names := range []iter.Seq[string]{maps.Keys(listed), maps.Keys(claimed), slices.Values(used)} {
 		for name := range names {
 			if o := ownershipOf(name); o != (ownership{}) {
 				now[name] = unique.Make(o)
@@ -139,7 +140,7 @@ func (h *history) observe(owners *verdict.Owners) {
 
 // listed returns the names and wildcards of the enforced policies, but for those that differ by namespace.
 func (h *history) listed() sets.Set[string] {
-	listed := sets.New[string]()
+	listed := make(sets.Set[string], h.caches.Policies.Len())
 	add := func(spec *v1alpha1.DomainPolicySpec) {
 		for _, pattern := range spec.Hosts {
 			if spec.Enforcement != v1alpha1.EnforcementWarn && !strings.Contains(pattern, "{") {

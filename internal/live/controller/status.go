@@ -82,7 +82,7 @@ func (f *findings) readiness(of source.Version, ready metav1.Condition, others .
 		ready = metav1.Condition{Status: metav1.ConditionFalse, Reason: "NotEnforced", Message: "The webhook has no hooks, so no write is judged."}
 	}
 	ready.Type, ready.Message = v1alpha1.ConditionReady, shorten(ready.Message, maxMessage)
-	conditions := append([]metav1.Condition{ready}, others...)
+	conditions := slices.Concat([]metav1.Condition{ready}, others)
 	if stalled {
 		conditions = append(conditions, metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message})
 	}

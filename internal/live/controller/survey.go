@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ingressdomain/admission/internal/live/metrics"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -14,6 +12,7 @@ import (
 	"github.com/ingressdomain/admission/internal/core/kinds"
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/core/verdict"
+	"github.com/ingressdomain/admission/internal/live/metrics"
 )
 
 // listedPerObject keeps one large object from filling a report.

@@ -103,7 +103,7 @@ func (s *Policies) Get(name string) *StoredPolicy {
 func (s *Policies) All() []*StoredPolicy {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.stored))
+	return slices.AppendSeq(make([]*StoredPolicy, 0, len(s.stored)), maps.Values(s.stored))
 }
 
 // Len counts the stored policies.
