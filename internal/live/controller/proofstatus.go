@@ -45,7 +45,10 @@ type proofStatus struct {
 
 func digestProof(object *unstructured.Unstructured) (sum, proofSpec) {
 	stored := proofStatus{DomainProofStatus: part[v1alpha1.DomainProofStatus](object, "status")}
-	spec := proofSpec{ready: stored.ObservedGeneration == object.GetGeneration() && meta.IsStatusConditionTrue(stored.Conditions, v1alpha1.ConditionReady)}
+	var spec proofSpec
+	if c := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionReady); c != nil && stored.ObservedGeneration == object.GetGeneration() && c.Status == metav1.ConditionTrue {
+		spec.ready, spec.proved = true, c.Reason == reasonProved
+	}
 	var err error
 	if spec.domain, err = policy.ProvableDomain(part[v1alpha1.DomainProofSpec](object, "spec").Domain); err != nil {
 		spec.problem = err.Error()
@@ -65,7 +68,8 @@ func writeProof(ctx context.Context, client dynamic.ResourceInterface, name stri
 		func(s *v1alpha1.DomainProofStatus) *[]metav1.Condition { return &s.Conditions })
 }
 
-// statuses leaves out a proof that is not looked up yet, unless its status says more than the policies do.
+// statuses leaves out a proof that is not looked up yet, unless its status differs from the policies on whether it is ready,
+// or says that it is proved. No pass follows the lookup that confirms that.
 func (p *prover) statuses(f *findings, proofs map[key]*subject[proofSpec]) iter.Seq2[key, *proofStatus] {
 	return func(yield func(key, *proofStatus) bool) {
 		counts := map[string]int{}
@@ -77,7 +81,7 @@ func (p *prover) statuses(f *findings, proofs map[key]*subject[proofSpec]) iter.
 			if ready.Reason != reasonGoverned && ready.Reason != reasonNotConfigured && ready.Reason != reasonInvalid {
 				meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionStalled)
 			}
-			if counts[ready.Reason]++; (looked || proof.spec.ready != (ready.Status == metav1.ConditionTrue)) && !yield(name, s) {
+			if counts[ready.Reason]++; (looked || proof.spec.proved || proof.spec.ready != (ready.Status == metav1.ConditionTrue)) && !yield(name, s) {
 				return
 			}
 		}

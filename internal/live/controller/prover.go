@@ -36,8 +36,8 @@ const (
 type proofSpec struct {
 	// domain is empty if the proof is invalid, which problem then explains.
 	domain, problem string
-	// ready is what its status said, which is trusted for nothing but to put off a lookup.
-	ready bool
+	// ready and proved are what its status said, which is trusted for nothing but to put off a lookup or a pass.
+	ready, proved bool
 }
 
 // prover is the leader's part in proofs. It looks up each domain for each namespace that asks, and records the
@@ -80,6 +80,16 @@ type asker struct {
 	backoff time.Duration
 	// answered is set once a lookup has ended for it.
 	answered bool
+}
+
+// isProved reports whether each status says so.
+func (a *asker) isProved() bool {
+	for _, proof := range a.names {
+		if !proof.spec.proved {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *Controller) newProver(surprises *atomic.Uint64) *prover {
@@ -242,8 +252,10 @@ func (p *prover) note(lookup key, found sighting, began time.Time) {
 	if by == nil {
 		return
 	}
-	domain := p.domains[lookup.Name]
-	if !by.answered || !found.equal(domain.last) {
+	domain, named := p.domains[lookup.Name], slices.Contains(found.named, lookup.Namespace)
+	// A new leader's first lookups go on for minutes, and nearly all confirm a status.
+	expected := by.answered || named && by.isProved()
+	if !expected || !domain.lookedUp.IsZero() && !found.equal(domain.last) {
 		p.surprises.Add(1)
 	}
 	if by.answered = true; !began.Before(domain.lookedUp) {
@@ -252,7 +264,7 @@ func (p *prover) note(lookup key, found sighting, began time.Time) {
 	p.records.Add(key{Name: lookup.Name})
 
 	next := p.config.Recheck.Duration.Duration
-	if slices.Contains(found.named, lookup.Namespace) {
+	if named {
 		by.backoff = 0
 	} else {
 		by.backoff = min(max(2*by.backoff, firstBackoff), maxBackoff, next)
