@@ -63,6 +63,7 @@ func BenchmarkCompare(b *testing.B) {
 	created := &variant{name: "stock create", send: creating(b, stock, domain)}
 	variants := []*variant{
 		created,
+		{name: "plugin, a policy's name", baseline: created, send: creating(b, plugin, domain)},
 		{name: "plugin, new first-come name", baseline: created, send: creating(b, plugin, "example.org")},
 		{name: "a HostClaim alone", baseline: created, send: func(ctx context.Context, name string) error {
 			_, err := plugin.Claims().Create(ctx, fixture.Claim(name+".example.net", "default"), metav1.CreateOptions{})

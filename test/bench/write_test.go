@@ -73,36 +73,40 @@ func BenchmarkWrite(b *testing.B) {
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "storing": storing, "plugin": plugin})()
 	const verdicts = "ingressdomain_verdict_duration_seconds"
 	took, count := metric(b, plugin, verdicts+"_sum"), metric(b, plugin, verdicts+"_count")
-	compareWrites(b, stock, second, storing, plugin)
+	compareWrites(b, namedServer{"stock", stock}, namedServer{"second stock", second}, namedServer{"storing", storing}, namedServer{"plugin", plugin})
 	b.ReportMetric((metric(b, plugin, verdicts+"_sum")-took)/(metric(b, plugin, verdicts+"_count")-count)*1e6, "mean-verdict-µs")
 	b.ReportMetric(0, "ns/op")
 }
 
-func compareWrites(b *testing.B, servers ...*cluster.Server) {
-	names := []string{"stock", "second stock", "storing", "plugin"}
+type namedServer struct {
+	name string
+	*cluster.Server
+}
+
+// compareWrites takes the first server for the baseline.
+func compareWrites(b *testing.B, servers ...namedServer) {
 	var byServer [][]*variant
-	for i, s := range servers {
-		byServer = append(byServer, nil)
-		for j, w := range plainWrites(b, s) {
-			byServer[i] = append(byServer[i], &variant{name: names[i] + ", " + w.name, send: w.send})
-			if i > 0 {
-				byServer[i][j].baseline = byServer[0][j]
+	for _, s := range servers {
+		var writes []*variant
+		for i, w := range plainWrites(b, s.Server) {
+			if writes = append(writes, &variant{name: s.name + ", " + w.name, send: w.send}); len(byServer) > 0 {
+				writes[i].baseline = byServer[0][i]
 			}
 		}
+		byServer = append(byServer, writes)
 	}
-	variants := slices.Concat(byServer...)
-	measure(b, variants)
+	measure(b, slices.Concat(byServer...))
 
 	// A p99 of one write rests on twenty requests. That of all is steadier.
-	stock := len(variants)
+	var totals []*variant
 	for i, writes := range byServer {
-		all := &variant{name: names[i] + ", all"}
+		all := &variant{name: servers[i].name + ", all"}
 		for _, v := range writes {
 			all.latencies = append(all.latencies, v.latencies...)
 		}
-		if variants = append(variants, all); i > 0 {
-			all.baseline = variants[stock]
+		if totals = append(totals, all); i > 0 {
+			all.baseline = totals[0]
 		}
 	}
-	printRatios(b, variants)
+	printRatios(b, slices.Concat(append(byServer, totals)...))
 }
