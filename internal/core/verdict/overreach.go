@@ -148,16 +148,15 @@ func (o *overreach) takesWhole(host string) bool {
 	return !slices.ContainsFunc(o.refusals([]hosts.Use{kinds.WholeHost(host)}, nil), func(v policy.Violation) bool { return v.Reason != policy.ReasonPathAdopted })
 }
 
+// optionsOfOwners asks about each object, since a namespace may have the host through one entrance and not another.
 func (o *overreach) optionsOfOwners(host string, others []inventory.Bearer) sets.Set[string] {
-	wanted, asked := sets.New[string](), map[string]bool{}
+	wanted := sets.New[string]()
 	for _, other := range others {
-		owns, known := asked[other.Namespace]
-		if !known {
-			theirs := overreach{Evaluator: o.Evaluator, view: o.view, namespace: o.Namespace(other.Namespace), kind: other.Kind, footprint: other.Footprint()}
-			owns = theirs.takesWhole(host)
-			asked[other.Namespace] = owns
+		if wanted.Has(other.Mark.Value) {
+			continue
 		}
-		if owns {
+		theirs := overreach{Evaluator: o.Evaluator, view: o.view, namespace: o.Namespace(other.Namespace), kind: other.Kind, footprint: other.Footprint()}
+		if theirs.takesWhole(host) {
 			wanted.Insert(other.Mark.Value)
 		}
 	}

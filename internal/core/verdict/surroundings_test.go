@@ -18,6 +18,7 @@ import (
 
 const surroundedPolicies = `policies: [
 	{metadata: {name: root}, spec: {hosts: [api.test], namespaces: [root]}},
+	{metadata: {name: held}, spec: {hosts: [api.test], namespaces: [held], through: {classes: [traefik]}}},
 	{metadata: {name: pay}, spec: {hosts: [api.test], namespaces: [pay], paths: [/pay]}},
 	{metadata: {name: inner}, spec: {hosts: [api.test], namespaces: [inner], paths: [/pay/inner]}},
 	{metadata: {name: blog}, spec: {namespaces: [blog], permits: [{use: Route, host: api.test, path: /blog}]}},
@@ -148,7 +149,9 @@ func surroundedCases() map[string]surroundedCase {
 		"options before the owner's":  {written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, mtls)},
 		"options of its own":          {stored: objects{ingressTo("root", "web", "api.test", "/", "web")}, written: ingressTo("pay", "a", "api.test", "/pay/", "web", options, "pay-lax@kubernetescrd"), want: notOwned, elsewhere: notOwned},
 		"a squatter's count for none": {stored: objects{ingressTo("shop", "a", "api.test", "/", "web", options, mtls)}, written: ingressTo("pay", "a", "api.test", "/pay/", "web")},
-		"the owner changes them":      {stored: objects{ingressTo("pay", "a", "api.test", "/pay/", "web", options, "old@file")}, written: secured[0]},
+		"an owner's, after one that is in violation": {stored: objects{ingressTo("held", "a", "api.test", "/", "web", options, mtls),
+			ingressTo("held", "b", "api.test", "/", "web", options, mtls, "kubernetes.io/ingress.class", "traefik")}, written: ingressTo("pay", "a", "api.test", "/pay/", "web"), want: notOwned, elsewhere: notOwned},
+		"the owner changes them": {stored: objects{ingressTo("pay", "a", "api.test", "/pay/", "web", options, "old@file")}, written: secured[0]},
 
 		"a listener that ends TLS":            {written: gatewayOf("shop", "traefik", terminate), want: catchAll},
 		"in a class that does not exist":      {written: gatewayOf("shop", "traefik-2", terminate), want: catchAll},
