@@ -180,28 +180,53 @@ func (o *Owners) Of(in *Intrusion) []string {
 	return nil
 }
 
-// maxSuspects bounds the objects that are audited for the warnings on one write. The report has the rest.
-const maxSuspects = 20
+// These bound the work for the warnings on one write. The report has the rest.
+const (
+	// maxSuspects is for the objects that are audited, and for the names that other namespaces use too.
+	maxSuspects = 20
+	// maxUsers is for the users of one name, of which the oldest come first.
+	maxUsers = 200
+)
+
+// suspects returns some objects of other namespaces on the names that a write's namespace owns.
+func (e *Evaluator) suspects(req *Request) (found []*kinds.Object) {
+	var shared []string
+	for _, use := range req.Uses {
+		if !use.CanHold() || len(shared) == maxSuspects || slices.Contains(shared, use.Value) {
+			continue
+		}
+		others := e.othersOn(use.Value, req.Namespace)
+		if len(others) == 0 {
+			continue
+		}
+		shared = append(shared, use.Value)
+		if namespace, _ := e.namespaceOf(req); e.TitleOf(namespace, use.Value, nil) != NoTitle {
+			found = append(found, slices.DeleteFunc(others, func(other *kinds.Object) bool { return slices.Contains(found, other) })...)
+		}
+	}
+	return found[:min(len(found), maxSuspects)]
+}
+
+func (e *Evaluator) othersOn(host, namespace string) (others []*kinds.Object) {
+	seen := 0
+	for user := range e.state.Objects.Users(host) {
+		if user.Namespace != namespace {
+			others = append(others, user.Object)
+		}
+		if seen++; seen == maxUsers || len(others) == maxSuspects {
+			break
+		}
+	}
+	return others
+}
 
 // IntrudersOn returns intrusions on the names of a write, where its namespace is their owner.
 func (e *Evaluator) IntrudersOn(req *Request) []v1alpha1.ReportedIntruder {
-	namespace, _ := e.namespaceOf(req)
-	var suspects []*kinds.Object
-	for _, use := range req.Uses {
-		if !use.CanHold() || len(suspects) == maxSuspects || e.TitleOf(namespace, use.Value, nil) == NoTitle {
-			continue
-		}
-		for user := range e.state.Objects.Users(use.Value) {
-			if user.Namespace != req.Namespace && !slices.Contains(suspects, user.Object) {
-				if suspects = append(suspects, user.Object); len(suspects) == maxSuspects {
-					break
-				}
-			}
-		}
-	}
+	suspects := e.suspects(req)
 	if len(suspects) == 0 {
 		return nil
 	}
+	namespace, _ := e.namespaceOf(req)
 	written := sets.New[string]()
 	for _, use := range req.Uses {
 		written.Insert(use.Value)
