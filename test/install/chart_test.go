@@ -71,6 +71,14 @@ func TestTheChartRendersTheSameEveryTime(t *testing.T) {
 	expectText(t, first, "kind: ServiceMonitor", "alert: IngressDomainAbsent", `"uid": "ingressdomain"`, "hostNetwork: true", "--secure-port=9443", "cidr: 192.0.2.0/24", "name: pull")
 }
 
+func TestCertManagerIssuesTheSecretThatThePodsMount(t *testing.T) {
+	rendered, err := render(t, "certificate: {source: certManager}")
+	fixture.Must(t, err)
+	cluster.Objects(t, rendered)
+	expectText(t, rendered, "dnsNames: [ingressdomain."+cluster.WebhookNamespace+".svc]\n  secretName: ingressdomain-tls\n",
+		`secret: {secretName: "ingressdomain-tls"}`, "--tls-ca-file=/etc/ingressdomain/tls/ca.crt")
+}
+
 func TestAnOnlyPodIsNotRemovedBeforeItsSuccessorIsReady(t *testing.T) {
 	for values, want := range map[string]string{"{hostNetwork: true, replicas: 1}": "maxUnavailable: 0, maxSurge: 1", "{hostNetwork: true}": "maxUnavailable: 1, maxSurge: 0"} {
 		rendered, err := render(t, values)

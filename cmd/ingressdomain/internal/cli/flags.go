@@ -39,7 +39,7 @@ func (c *choice) Set(value string) error {
 }
 
 func addOtherKinds(cmd *cobra.Command) *choice {
-	return addChoice(cmd, "other-kinds", "", "", "overrides the configuration's enforcement for every kind but Ingress and DomainGrant",
+	return addChoice(cmd, "other-kinds", "", "", "overrides the configuration's enforcement for every kind but Ingress and the plugin's own",
 		string(config.KindDeny), string(config.KindWarn), string(config.KindIgnore))
 }
 
