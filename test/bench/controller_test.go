@@ -15,6 +15,7 @@ import (
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
+	"github.com/ingressdomain/admission/test/internal/crds"
 )
 
 // BenchmarkController has 10,000 policies and 10,000 Ingresses in 1,000 namespaces.
@@ -102,36 +103,61 @@ func BenchmarkController(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
-// BenchmarkReady measures from the first of 10,000 new policies until each has its status.
+// createPolicies creates 10,000, and hands each on as it was stored.
+func createPolicies(b *testing.B, s *cluster.Server, then func(*unstructured.Unstructured) error) (wait func() error) {
+	var creating errgroup.Group
+	for client := range clients {
+		creating.Go(func() error {
+			for i := client; i < stored; i += clients {
+				object, err := s.Policies().Create(b.Context(), fixture.RawPolicy(cluster.Numbered(i), "namespaces: [a], hosts: ["+cluster.Numbered(i)+".example.com]"), metav1.CreateOptions{})
+				if err == nil {
+					err = then(object)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return creating.Wait
+}
+
+// BenchmarkReady measures from the first of 10,000 new policies until each has its status. On a stock server, the
+// clients then write the same policies and statuses themselves, which no controller could do faster.
 func BenchmarkReady(b *testing.B) {
 	s := start(b, true).Synced(b)
 	w, err := s.Policies().Watch(b.Context(), metav1.ListOptions{})
 	fixture.Must(b, err)
-	defer w.Stop()
 	began := time.Now()
-	var creating errgroup.Group
-	for client := range clients {
-		creating.Go(func() (err error) {
-			for i := client; i < stored && err == nil; i += clients {
-				_, err = s.Policies().Create(b.Context(), fixture.RawPolicy(cluster.Numbered(i), "namespaces: [a], hosts: ["+cluster.Numbered(i)+".example.com]"), metav1.CreateOptions{})
-			}
-			return err
-		})
-	}
-	var created time.Duration
+	created := createPolicies(b, s, func(*unstructured.Unstructured) error { return nil })
+	var last *unstructured.Unstructured
 	for ready := map[string]bool{}; len(ready) < stored; {
 		event := <-w.ResultChan()
-		object, isObject := event.Object.(*unstructured.Unstructured)
-		if !isObject {
+		if last, _ = event.Object.(*unstructured.Unstructured); last == nil {
 			b.Fatalf("the watch ended with %v", event)
-		} else if object.Object["status"] != nil && strings.Contains(fmt.Sprint(object.Object["status"]), "InForce") {
-			ready[object.GetName()] = true
-		} else {
-			created = time.Since(began)
+		} else if strings.Contains(fmt.Sprint(last.Object["status"]), "InForce") {
+			ready[last.GetName()] = true
 		}
 	}
-	fixture.Must(b, creating.Wait())
-	b.ReportMetric(created.Seconds(), "s-to-created")
+	fixture.Must(b, created())
 	b.ReportMetric(time.Since(began).Seconds(), "s-to-ready")
+	w.Stop()
+	s.Kill()
+
+	stock := start(b, false)
+	crds.Install(b, stock, v1alpha1.CRDs()...)
+	fixture.Eventually(b, func() error {
+		_, err := stock.Policies().Create(b.Context(), fixture.RawPolicy("warm-up", "hosts: [warm-up.test]"), metav1.CreateOptions{})
+		return err
+	})
+	drain(b, stock.Policies().Watch)
+	began = time.Now()
+	fixture.Must(b, createPolicies(b, stock, func(object *unstructured.Unstructured) error {
+		object.Object["status"] = last.Object["status"]
+		_, err := stock.Policies().UpdateStatus(b.Context(), object, metav1.UpdateOptions{})
+		return err
+	})())
+	b.ReportMetric(time.Since(began).Seconds(), "s-on-stock")
 	b.ReportMetric(0, "ns/op")
 }

@@ -18,7 +18,8 @@ import (
 
 // BenchmarkScale measures the start of a server and the heap of the plugin, at the
 // usual size and at ten times that. Every Ingress has a first-come name and a claim. At the end, a stock server
-// starts on the same etcd, and a client lists the Ingresses, as any verdict on a new name needs.
+// starts on the same etcd, and a client reads one claim and lists the Ingresses, as any verdict on a new name needs.
+// That read has the server begin to cache all claims.
 func BenchmarkScale(b *testing.B) {
 	for _, ingresses := range []int{10000, 100000} {
 		b.Run(fmt.Sprint("ingresses=", ingresses), func(b *testing.B) {
@@ -51,6 +52,10 @@ func BenchmarkScale(b *testing.B) {
 			s.Kill()
 			stock := s.Cluster.Start(b)
 			ready = time.Now()
+			fixture.Eventually(b, func() error {
+				_, err := stock.Claims().Get(b.Context(), host, metav1.GetOptions{})
+				return err
+			})
 			fixture.Must(b, feed.Each(b.Context(), stock.Ingresses(""), func(*networkingv1.Ingress) {}))
 			b.ReportMetric(time.Since(ready).Seconds(), "s-to-list-on-stock")
 			b.ReportMetric(0, "ns/op")
