@@ -67,11 +67,11 @@ type DomainEvictionStatus struct {
 	// +optional
 	Waiting int32 `json:"waiting"`
 
-	// evicted counts those that are Evicted.
+	// evicted counts the intruders that are Evicted.
 	// +optional
 	Evicted int32 `json:"evicted"`
 
-	// stuck counts those in any other state, which only a person can end.
+	// stuck counts the intruders that only a person can take the host from.
 	// +optional
 	Stuck int32 `json:"stuck"`
 

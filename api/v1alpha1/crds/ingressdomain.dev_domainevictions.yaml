@@ -156,7 +156,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               evicted:
-                description: evicted counts those that are Evicted.
+                description: evicted counts the intruders that are Evicted.
                 format: int32
                 type: integer
               intruders:
@@ -220,8 +220,8 @@ spec:
                 format: int32
                 type: integer
               stuck:
-                description: stuck counts those in any other state, which only a person
-                  can end.
+                description: stuck counts the intruders that only a person can take
+                  the host from.
                 format: int32
                 type: integer
               untold:
