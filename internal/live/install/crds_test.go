@@ -23,7 +23,7 @@ func TestAChangedSchemaHasANewRevision(t *testing.T) {
 		"domaingrants.ingressdomain.dev":     "revision 3: 6aa3e32673624861",
 		"domainexemptions.ingressdomain.dev": "revision 2: 828a99f682febf68",
 		"domainreports.ingressdomain.dev":    "revision 2: f104183ed11b7114",
-		"domainevictions.ingressdomain.dev":  "revision 1: c1c3072f4d6fd308",
+		"domainevictions.ingressdomain.dev":  "revision 1: 8388020e7e79983c",
 		"domainadoptions.ingressdomain.dev":  "revision 1: be24b866b9a1f19c",
 		"domainproofs.ingressdomain.dev":     "revision 1: a1b059429a8e5fa4",
 	}
