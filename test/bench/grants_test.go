@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,9 +30,9 @@ var largestGrant = fmt.Sprintf("hosts: %s, namespaces: %s, paths: %s, namespaceS
 
 // BenchmarkChurn compares a neighbour's median create while a tenant rewrites its grants with the same server's when it
 // is quiet. Each is the largest grant, to all of 200 namespaces. A server with no plugin shows what the writes cost
-// by themselves.
+// by themselves. The spells take turns, since a machine's speed drifts, and the controller gets time to end its work.
 func BenchmarkChurn(b *testing.B) {
-	const grants, namespaces, spell = 200, 200, 20 * time.Second
+	const grants, namespaces, rounds, spell, rest = 200, 200, 7, 4 * time.Second, 7 * time.Second
 	for mode, plugin := range map[string]bool{"stock": false, "in-tree": true} {
 		b.Run(mode, func(b *testing.B) {
 			s := start(b, plugin)
@@ -48,24 +49,35 @@ func BenchmarkChurn(b *testing.B) {
 			neighbour := creating(b, s, "a.test")
 			median := func() float64 { return medianOver(b, spell, 20*time.Millisecond, neighbour) }
 			defer profile(b, map[string]*cluster.Server{mode: s})()
-			quiet := median()
-			for _, pace := range []struct {
-				name  string
-				pause time.Duration
-			}{{"10-a-second", 100 * time.Millisecond}, {"flat-out", time.Nanosecond}} {
+			written := 0
+			churned := func(pause time.Duration) float64 {
 				ctx, stop := context.WithCancel(b.Context())
 				var churning errgroup.Group
 				churning.Go(func() (err error) {
-					for i, tick := 0, time.Tick(pace.pause); ctx.Err() == nil && err == nil; i++ {
+					for tick := time.Tick(pause); ctx.Err() == nil && err == nil; written++ {
 						<-tick
-						err = s.ApplyOne(b.Context(), fixture.Object(fixture.Grant, "other", cluster.Numbered(i%grants), strings.Replace(largestGrant, "/p0", fmt.Sprint("/p", i), 1)))
+						err = s.ApplyOne(b.Context(), fixture.Object(fixture.Grant, "other", cluster.Numbered(written%grants), strings.Replace(largestGrant, "/p0", fmt.Sprint("/p", written), 1)))
 					}
 					return err
 				})
-				b.ReportMetric(median()/quiet, pace.name+"/quiet")
+				took := median()
 				stop()
 				fixture.Must(b, churning.Wait())
+				return took
 			}
+			for written < grants {
+				churned(time.Nanosecond)
+			}
+			var paced, flatOut []float64
+			for range rounds {
+				time.Sleep(rest)
+				quiet := median()
+				paced, flatOut = append(paced, churned(100*time.Millisecond)/quiet), append(flatOut, churned(time.Nanosecond)/quiet)
+			}
+			slices.Sort(paced)
+			slices.Sort(flatOut)
+			b.ReportMetric(paced[rounds/2], "10-a-second/quiet")
+			b.ReportMetric(flatOut[rounds/2], "flat-out/quiet")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
