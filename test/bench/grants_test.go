@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,10 +73,8 @@ func BenchmarkChurn(b *testing.B) {
 				quiet := median()
 				paced, flatOut = append(paced, churned(100*time.Millisecond)/quiet), append(flatOut, churned(time.Nanosecond)/quiet)
 			}
-			slices.Sort(paced)
-			slices.Sort(flatOut)
-			b.ReportMetric(paced[rounds/2], "10-a-second/quiet")
-			b.ReportMetric(flatOut[rounds/2], "flat-out/quiet")
+			b.ReportMetric(percentile(paced, 50), "10-a-second/quiet")
+			b.ReportMetric(percentile(flatOut, 50), "flat-out/quiet")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

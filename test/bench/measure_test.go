@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -27,7 +28,7 @@ type variant struct {
 	latencies []time.Duration
 }
 
-func percentile(all []time.Duration, p int) time.Duration {
+func percentile[T cmp.Ordered](all []T, p int) T {
 	return slices.Sorted(slices.Values(all))[(len(all)-1)*p/100]
 }
 
