@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/cert-manager/cert-manager/pkg/controller"
@@ -47,6 +48,8 @@ func main() {
 	authority := ca.New(log.Default(), store, "", "ecdsa", 0, 1, map[string]ca.Profile{"default": {}})
 	validator := va.New(log.Default(), *proxyPort, 0, false, serveDNS(), store)
 	frontEnd := wfe.New(log.Default(), store, validator, authority, []string{"pebble.test"}, false, false, 1, 1)
+	// Each order must need a challenge. At its lowest setting, 0, Pebble still reuses one authorization in a hundred.
+	*(*int)(reflect.ValueOf(&frontEnd).Elem().FieldByName("authzReusePercent").Addr().UnsafePointer()) = -1
 	log.Fatal(http.ListenAndServeTLS(*address, *certificate+".crt", *certificate+".key", frontEnd.Handler()))
 }
 

@@ -70,7 +70,7 @@ func startIssuing(t *testing.T, s *cluster.Server, namespaces ...string) *issuin
 	fixture.Must(t, s.Cluster.Authority.WriteFiles(certificate, "pebble"))
 	cmd := exec.Command(fixture.Root("bin", "acme"), "-cluster", s.Kubeconfig(t), "-address", address, "-certificate", certificate, "-proxy-port", fmt.Sprint(proxy.ports["http"]))
 	// cert-manager tries each challenge itself first, on port 80 unless it has a proxy.
-	cmd.Env = []string{fmt.Sprint("HTTP_PROXY=http://127.0.0.1:", proxy.ports["http"]), "PEBBLE_VA_NOSLEEP=1", "PEBBLE_AUTHZREUSE=0", "PEBBLE_WFE_NONCEREJECT=0"}
+	cmd.Env = []string{fmt.Sprint("HTTP_PROXY=http://127.0.0.1:", proxy.ports["http"]), "PEBBLE_VA_NOSLEEP=1", "PEBBLE_WFE_NONCEREJECT=0"}
 	process, err := controlplane.StartProcess(t.Context(), cmd, filepath.Join(s.Cluster.Dir, "acme.log"), func(context.Context) bool {
 		connection, err := net.Dial("tcp", address)
 		return err == nil && connection.Close() == nil
