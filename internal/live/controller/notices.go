@@ -29,12 +29,6 @@ type evictionSpec struct {
 	deleting bool
 }
 
-// evictionStatus is for one object, and not for a later one of its name. Its conditions have no times.
-type evictionStatus struct {
-	v1alpha1.DomainEvictionStatus
-	uid types.UID
-}
-
 // sightings is what the evictions of one namespace have to do with the intrusions.
 type sightings struct {
 	asks       map[types.UID]verdict.Eviction
@@ -163,21 +157,20 @@ func (f *findings) progressOf(n verdict.Notice) v1alpha1.EvictionProgress {
 func (f *findings) evictionStatuses(evictions map[key]*subject[evictionSpec]) iter.Seq2[key, *evictionStatus] {
 	return func(yield func(key, *evictionStatus) bool) {
 		for name, stored := range evictions {
-			s := &evictionStatus{uid: stored.version.UID}
-			s.ObservedGeneration = stored.version.Generation
+			s := v1alpha1.DomainEvictionStatus{ObservedGeneration: stored.version.Generation}
 			s.Conditions = f.readiness(stored.version, readyUnless(f.Evaluator.Audit(stored.spec.Object).Violations))
-			f.countIntruders(s, f.books[name.Namespace].Notices, f.sightings[name.Namespace])
-			if !yield(name, s) {
+			f.countIntruders(&s, stored.version.UID, f.books[name.Namespace].Notices, f.sightings[name.Namespace])
+			if !yield(name, &evictionStatus{stored.version, s}) {
 				return
 			}
 		}
 	}
 }
 
-func (f *findings) countIntruders(s *evictionStatus, notices []verdict.Notice, seen *sightings) {
+func (f *findings) countIntruders(s *v1alpha1.DomainEvictionStatus, eviction types.UID, notices []verdict.Notice, seen *sightings) {
 	untold := sets.KeySet(seen.reached)
 	for _, n := range slices.SortedFunc(slices.Values(notices), byUrgency) {
-		if untold.Delete(n.NoticeKey); n.Eviction != s.uid {
+		if untold.Delete(n.NoticeKey); n.Eviction != eviction {
 			continue
 		}
 		progress := f.progressOf(n)
@@ -195,7 +188,7 @@ func (f *findings) countIntruders(s *evictionStatus, notices []verdict.Notice, s
 	}
 	for count, keys := range map[*int32]sets.Set[verdict.NoticeKey]{&s.Untold: untold, &s.OutOfReach: seen.outOfReach} {
 		for at := range keys {
-			if at.Eviction == s.uid {
+			if at.Eviction == eviction {
 				*count++
 			}
 		}

@@ -1,22 +1,17 @@
 package controller
 
 import (
-	"context"
 	"fmt"
-	"hash/maphash"
 	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/core/policy"
 	"github.com/ingressdomain/admission/internal/live/metrics"
-	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 // The reasons of a proof's Ready condition. docs/hosting.md explains them.
@@ -37,35 +32,17 @@ var proofReasons = []string{
 	reasonProved, reasonRecordMissing, reasonLookupFailed, reasonPending, reasonNoRecord, reasonOtherOwner, reasonWildcard, reasonGoverned, reasonNotConfigured, reasonInvalid,
 }
 
-// proofStatus is for one object, and not for a later one of its name. Its conditions have no times.
-type proofStatus struct {
-	v1alpha1.DomainProofStatus
-	uid types.UID
-}
-
 func digestProof(object *unstructured.Unstructured) (sum, proofSpec) {
-	stored := proofStatus{DomainProofStatus: part[v1alpha1.DomainProofStatus](object, "status")}
+	stored := proofLayout.read(object)
 	var spec proofSpec
-	if c := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionReady); c != nil && stored.ObservedGeneration == object.GetGeneration() && c.Status == metav1.ConditionTrue {
+	if c := meta.FindStatusCondition(stored.fields.Conditions, v1alpha1.ConditionReady); c != nil && stored.fields.ObservedGeneration == object.GetGeneration() && c.Status == metav1.ConditionTrue {
 		spec.ready, spec.proved = true, c.Reason == reasonProved
 	}
 	var err error
 	if spec.domain, err = policy.ProvableDomain(part[v1alpha1.DomainProofSpec](object, "spec").Domain); err != nil {
 		spec.problem = err.Error()
 	}
-	return sumOfProof(&stored), spec
-}
-
-func sumOfProof(s *proofStatus) sum {
-	ours, conditions := s.DomainProofStatus, ownConditions(s.Conditions)
-	ours.Conditions = conditions[:]
-	return sum{own: maphash.Bytes(seed, encode(&ours))}
-}
-
-func writeProof(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *proofStatus) error {
-	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, wanted.DomainProofStatus,
-		func(s v1alpha1.DomainProofStatus) sum { return sumOfProof(&proofStatus{DomainProofStatus: s}) },
-		func(s *v1alpha1.DomainProofStatus) *[]metav1.Condition { return &s.Conditions })
+	return proofLayout.sum(stored), spec
 }
 
 // statuses leaves out a proof that is not looked up yet, unless its status differs from the policies on whether it is ready,
@@ -74,14 +51,13 @@ func (p *prover) statuses(f *findings, proofs map[key]*subject[proofSpec]) iter.
 	return func(yield func(key, *proofStatus) bool) {
 		counts := map[string]int{}
 		for name, proof := range proofs {
-			s := &proofStatus{uid: proof.version.UID}
-			s.ObservedGeneration, s.Domain = proof.version.Generation, proof.spec.domain
-			ready, looked := p.readiness(proof, s)
+			s := v1alpha1.DomainProofStatus{ObservedGeneration: proof.version.Generation, Domain: proof.spec.domain}
+			ready, looked := p.readiness(proof, &s)
 			s.Conditions = f.readiness(proof.version, ready)
 			if ready.Reason != reasonGoverned && ready.Reason != reasonNotConfigured && ready.Reason != reasonInvalid {
 				meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionStalled)
 			}
-			if counts[ready.Reason]++; (looked || proof.spec.proved || proof.spec.ready != (ready.Status == metav1.ConditionTrue)) && !yield(name, s) {
+			if counts[ready.Reason]++; (looked || proof.spec.proved || proof.spec.ready != (ready.Status == metav1.ConditionTrue)) && !yield(name, &proofStatus{proof.version, s}) {
 				return
 			}
 		}
@@ -96,7 +72,7 @@ func countProofs(byReason map[string]int) {
 }
 
 // readiness also fills in the rest of a status. It reports whether that is all that a lookup could make it.
-func (p *prover) readiness(proof *subject[proofSpec], s *proofStatus) (ready metav1.Condition, final bool) {
+func (p *prover) readiness(proof *subject[proofSpec], s *v1alpha1.DomainProofStatus) (ready metav1.Condition, final bool) {
 	ready.Status = metav1.ConditionFalse
 	switch {
 	case proof.spec.problem != "":

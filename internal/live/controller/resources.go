@@ -11,11 +11,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
@@ -25,8 +23,6 @@ import (
 	"github.com/ingressdomain/admission/internal/live/install"
 	"github.com/ingressdomain/admission/internal/live/source"
 )
-
-var conditionTypes = [...]string{v1alpha1.ConditionReady, v1alpha1.ConditionOwnersExist, v1alpha1.ConditionStalled}
 
 // ledgers are all that a leader writes.
 type ledgers struct {
@@ -45,35 +41,28 @@ type grantSpec struct {
 	owners string
 }
 
-// status is for one object, and not for a later one of its name. Its conditions have no times.
-type status struct {
-	v1alpha1.Status
-	uid types.UID
-}
-
 func (c *Controller) newLedgers() *ledgers {
 	l, client, raw := &ledgers{}, c.dynamic, c.client.Discovery().RESTClient()
 	l.policies = newLedger(resource[*source.StoredPolicy, status]{
-		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 250, sumOf: sumOfStatus, write: writeStatus,
+		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 250, sumOf: sumOfStatus, write: statusLayout.write,
 		follow: mirroring(c.caches.Policies),
 	}, &l.surprises)
 	l.grants = newLedger(resource[grantSpec, status]{
-		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, weighed: true, sumOf: sumOfStatus, write: writeStatus,
+		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, weighed: true, sumOf: sumOfStatus, write: statusLayout.write,
 		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainGrants}, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
 			spec := part[v1alpha1.DomainGrantSpec](object, "spec")
 			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), strings.Clone(sumUp(spec.Namespaces, spec.NamespaceSelector))}
 		}),
 	}, &l.surprises)
 	l.evictions = newLedger(resource[evictionSpec, evictionStatus]{
-		client: client.Resource(v1alpha1.DomainEvictions), name: v1alpha1.DomainEvictions.Resource, perSecond: 10, sumOf: sumOfEviction, write: writeEviction,
+		client: client.Resource(v1alpha1.DomainEvictions), name: v1alpha1.DomainEvictions.Resource, perSecond: 10, sumOf: evictionLayout.sum, write: evictionLayout.write,
 		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainEvictions}, "", func(object *unstructured.Unstructured) (sum, evictionSpec) {
-			stored := evictionStatus{DomainEvictionStatus: part[v1alpha1.DomainEvictionStatus](object, "status")}
-			return sumOfEviction(&stored), evictionSpec{c.reader.Digest(kinds.Eviction(), object), object.GetDeletionTimestamp() != nil}
+			return evictionLayout.sum(evictionLayout.read(object)), evictionSpec{c.reader.Digest(kinds.Eviction(), object), object.GetDeletionTimestamp() != nil}
 		}),
 	}, &l.surprises)
 	l.prover = c.newProver(&l.surprises)
 	l.proofs = newLedger(resource[proofSpec, proofStatus]{
-		client: client.Resource(v1alpha1.DomainProofs), name: v1alpha1.DomainProofs.Resource, perSecond: 50, sumOf: sumOfProof, write: writeProof,
+		client: client.Resource(v1alpha1.DomainProofs), name: v1alpha1.DomainProofs.Resource, perSecond: 50, sumOf: proofLayout.sum, write: proofLayout.write,
 		follow: func(ctx context.Context, sink feed.Sink[*subject[proofSpec]]) {
 			watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainProofs}, "", digestProof)(ctx, l.prover.beside(sink))
 		},
@@ -114,38 +103,6 @@ func encode[T any](value T) []byte {
 	return data
 }
 
-// StatusSum is a hash of what the controller writes to the status of a policy or grant.
-func StatusSum(object *unstructured.Unstructured) uint64 {
-	return sumOfStatus(&status{Status: part[v1alpha1.Status](object, "status")}).own
-}
-
-// sumOfStatus leaves out the times, and the conditions of others.
-func sumOfStatus(s *status) sum {
-	ours := struct {
-		generation                    int64
-		owners                        string
-		hosts, namesInUse, violations int32
-		conditions                    [len(conditionTypes)]metav1.Condition
-	}{generation: s.ObservedGeneration, owners: s.Owners, hosts: s.Hosts, namesInUse: s.NamesInUse, violations: s.Violations, conditions: ownConditions(s.Conditions)}
-	return sum{own: maphash.Comparable(seed, ours)}
-}
-
-func sumOfEviction(s *evictionStatus) sum {
-	ours, conditions := s.DomainEvictionStatus, ownConditions(s.Conditions)
-	ours.Conditions = conditions[:]
-	return sum{own: maphash.Bytes(seed, encode(&ours))}
-}
-
-func ownConditions(all []metav1.Condition) (ours [len(conditionTypes)]metav1.Condition) {
-	for i, conditionType := range conditionTypes {
-		if found := meta.FindStatusCondition(all, conditionType); found != nil {
-			ours[i] = *found
-			ours[i].LastTransitionTime = metav1.Time{}
-		}
-	}
-	return ours
-}
-
 // sumOfReport has no own part if a report has nothing but grants to tell of.
 func sumOfReport(report *v1alpha1.DomainReportStatus) sum {
 	own, lent := *report, v1alpha1.DomainReportStatus{Grants: report.Grants, UnlistedHosts: report.UnlistedHosts}
@@ -154,55 +111,6 @@ func sumOfReport(report *v1alpha1.DomainReportStatus) sum {
 		return sum{lent: maphash.Bytes(seed, encode(report))}
 	}
 	return sum{maphash.Bytes(seed, encode(&own)), maphash.Bytes(seed, encode(&lent))}
-}
-
-func writeStatus(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *status) error {
-	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, wanted.Status,
-		func(s v1alpha1.Status) sum { return sumOfStatus(&status{Status: s}) },
-		func(s *v1alpha1.Status) *[]metav1.Condition { return &s.Conditions })
-}
-
-func writeEviction(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *evictionStatus) error {
-	return updateStatus(ctx, client, name, source.Version{UID: wanted.uid, Generation: wanted.ObservedGeneration}, wanted.DomainEvictionStatus,
-		func(s v1alpha1.DomainEvictionStatus) sum {
-			return sumOfEviction(&evictionStatus{DomainEvictionStatus: s})
-		},
-		func(s *v1alpha1.DomainEvictionStatus) *[]metav1.Condition { return &s.Conditions })
-}
-
-// updateStatus writes a status with the conditions of others kept. It writes nothing if the stored one has the same sum, or if
-// the object has another spec, which is followed by another pass.
-func updateStatus[T any](ctx context.Context, client dynamic.ResourceInterface, name string, of source.Version, wanted T,
-	sumOf func(T) sum, conditionsOf func(*T) *[]metav1.Condition,
-) error {
-	object, err := client.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && source.VersionOf(object) != of {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	stored := part[T](object, "status")
-	if sumOf(stored) == sumOf(wanted) {
-		return nil
-	}
-	conditions := conditionsOf(&wanted)
-	*conditions = mergeConditions(*conditionsOf(&stored), *conditions)
-	if object.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&wanted); err != nil {
-		return err
-	}
-	_, err = client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: install.FieldManager})
-	return err
-}
-
-// mergeConditions keeps those of others, and the times of those that stay.
-func mergeConditions(stored, wanted []metav1.Condition) []metav1.Condition {
-	merged := slices.DeleteFunc(stored, func(c metav1.Condition) bool {
-		return slices.Contains(conditionTypes[:], c.Type) && meta.FindStatusCondition(wanted, c.Type) == nil
-	})
-	for _, condition := range wanted {
-		meta.SetStatusCondition(&merged, condition)
-	}
-	return merged
 }
 
 func (c *Controller) writeReport(ctx context.Context, client dynamic.ResourceInterface, name string, wanted *v1alpha1.DomainReportStatus) error {

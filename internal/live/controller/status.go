@@ -69,7 +69,7 @@ func readyUnless(violations []policy.Violation) metav1.Condition {
 }
 
 func (f *findings) status(of source.Version, ready metav1.Condition, hosts int, listed []string, owners string, used tally) *status {
-	return &status{uid: of.UID, Status: v1alpha1.Status{
+	return &status{of, v1alpha1.Status{
 		ObservedGeneration: of.Generation, Hosts: int32(hosts), Owners: owners, Conditions: f.readiness(of, ready, f.ownersExist(listed)),
 		NamesInUse: int32(used.names), Violations: int32(used.violations),
 	}}
