@@ -37,7 +37,7 @@ func Recently() time.Time { return time.Now().Add(-Strict.round) }
 func (f *Feed) HasUpTo(then time.Time) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.provedAt.After(then)
+	return f.freshAt.After(then)
 }
 
 // Exists makes a consistent read of one object.
@@ -82,9 +82,9 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 		case silence < quiet:
 			napped = time.After(nap)
 		case whole:
-			return f.noteProof(s.asked, s.version), nil
+			return f.noteFresh(s.asked, s.version), nil
 		default:
-			return f.noteProof(s.asked.Add(-quiet), 0), nil
+			return f.noteFresh(s.asked.Add(-quiet), 0), nil
 		}
 		select {
 		case <-ctx.Done():
@@ -101,7 +101,7 @@ func (f *Feed) reach(ctx context.Context, s *store, whole bool) (time.Time, erro
 			silence = 0
 		}
 	}
-	return f.noteProof(s.asked, s.version), nil
+	return f.noteFresh(s.asked, s.version), nil
 }
 
 // nudge asks for something on a channel that has room for one request, unless that is asked for already.
@@ -119,12 +119,12 @@ func (f *Feed) hasReached(v version) bool {
 	return f.reached == v
 }
 
-// noteProof records that the sink is fresh as of a time, which it returns. reached may be zero.
-func (f *Feed) noteProof(asOf time.Time, reached version) time.Time {
+// noteFresh records that the sink is fresh as of a time, which it returns. reached may be zero.
+func (f *Feed) noteFresh(asOf time.Time, reached version) time.Time {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if asOf.After(f.provedAt) {
-		f.provedAt, f.reached = asOf, reached
+	if asOf.After(f.freshAt) {
+		f.freshAt, f.reached = asOf, reached
 	}
 	return asOf
 }

@@ -142,7 +142,7 @@ func TestRenew(t *testing.T) {
 		s.with(func() { s.held, s.stuck, s.delay = true, true, fallback; s.write("~a") })
 		time.Sleep(Strict.validity)
 		if s.Err() != nil || s.Renew(t.Context()) == nil {
-			t.Errorf("a stuck cache was renewed, or its own proof gave %v", s.Err())
+			t.Errorf("a stuck cache was renewed, or its own check gave %v", s.Err())
 		}
 	})
 }

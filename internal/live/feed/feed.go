@@ -1,8 +1,8 @@
 // Package feed streams one resource into an in-memory sink, and knows how fresh that is.
 //
 // An informer cannot tell a quiet watch from a dead one, so a feed does not use one. It
-// proves again and again, by reads alone, that its sink has everything that was stored
-// a while ago, and reports an error as soon as the last proof is too old. It also
+// checks again and again, by reads alone, that its sink has everything that was stored
+// a while ago, and reports an error as soon as the last check is too old. It also
 // keeps digests rather than objects, and withholds the deletions that come of deleting
 // the resource's CRD.
 package feed
@@ -108,10 +108,10 @@ type Feed struct {
 	moved    chan struct{} // Nil until somebody waits for the position to change.
 	reading  bool
 	nextRead *sharedRead
-	// provedAt is the time as of which the sink is known to be fresh. The store then had the version reached,
+	// freshAt is the time as of which the sink is known to be fresh. The store then had the version reached,
 	// unless that is zero.
-	provedAt time.Time
-	reached  version
+	freshAt time.Time
+	reached version
 }
 
 // state is what Err returns: one answer until some time, and another from then on.
@@ -161,7 +161,7 @@ func (f *Feed) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		if before.err == nil { // The session had a proof, so this is a new fault.
+		if before.err == nil { // The session was fresh, so this is a new fault.
 			backoff, slowly, logged = retry, retrySlowly, ""
 		}
 		if err.Error() != logged {

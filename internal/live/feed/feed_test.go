@@ -72,7 +72,7 @@ func TestAnIdleFeedMakesFewRequests(t *testing.T) {
 	}
 }
 
-func TestAWatchOnAnotherConnectionIsNoProof(t *testing.T) {
+func TestAWatchOnAnotherConnectionShowsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t, faults{}, "", "+a", "+b")
 		s.expect(t, time.Minute, nil, "[a b]")
@@ -123,7 +123,7 @@ func TestAWatchThatEndsEarlyIsALossAtOnce(t *testing.T) {
 }
 
 // The API server answers a consistent read from etcd once it has waited 3 seconds for its cache.
-func TestAStuckWatchCacheIsNoProof(t *testing.T) {
+func TestAStuckWatchCacheShowsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := start(t, faults{}, "", "+a")
 		s.expect(t, time.Minute, nil, "[a]")
@@ -134,7 +134,7 @@ func TestAStuckWatchCacheIsNoProof(t *testing.T) {
 }
 
 // Before Kubernetes 1.31, every consistent read goes to etcd.
-func TestAStuckWatchCacheIsNoProofOnAnOldServer(t *testing.T) {
+func TestAStuckWatchCacheShowsNothingOnAnOldServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := large(t)
 		s.with(func() { s.held = true; s.write("-a") })

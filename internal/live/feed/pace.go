@@ -2,9 +2,9 @@ package feed
 
 import "time"
 
-// Pace is how often a feed proves itself, and so what it costs while nothing happens.
+// Pace is how often a feed checks that it is fresh, and so what it costs while nothing happens.
 type Pace struct {
-	// round is the time between two proofs, and validity how long one holds.
+	// round is the time between two checks, and validity how long one holds.
 	round, validity time.Duration
 	// watch is how long one watch lasts.
 	watch time.Duration
@@ -14,7 +14,7 @@ type Pace struct {
 }
 
 var (
-	// Strict is for a sink on which most admissions rest. A proof lasts 11 seconds, and a request then waits 3 for
+	// Strict is for a sink on which most admissions rest. A check holds for 11 seconds, and a request then waits 3 for
 	// a sync. So a server that is cut off answers 503 within 15 seconds.
 	Strict = Pace{round: 8 * time.Second, validity: 11 * time.Second, watch: 2 * time.Minute}
 	// Steady is for a sink on which some admissions rest. Those call Renew.

@@ -14,7 +14,7 @@ import (
 )
 
 // fewObjects can be listed in well under a second. After a fault, that is the fastest way to
-// a proof. A feed of more objects goes on from where it was.
+// being fresh. A feed of more objects goes on from where it was.
 const fewObjects = 2000
 
 // reader lists a resource, and then follows it.
@@ -36,7 +36,7 @@ func (r *reader[O, D]) read(ctx context.Context) error {
 			return err
 		}
 		// With no bookmarks, the version of an idle resource expires sooner or later.
-		// That is no fault, so the last proof stands during the new list.
+		// That is no fault, so the last check stands during the new list.
 		listed := time.Now()
 		if err := r.follow(ctx, asked); !apierrors.IsResourceExpired(err) || time.Since(listed) < Strict.round {
 			return err
@@ -74,7 +74,7 @@ func (r *reader[O, D]) listAll(ctx context.Context, asked time.Time) (err error)
 // follow returns when only a new list will do. The last one was as of asOf.
 func (r *reader[O, D]) follow(ctx context.Context, asOf time.Time) error {
 	for ; ; asOf = (time.Time{}) {
-		err := r.watchAndProve(ctx, asOf)
+		err := r.watchAndCheck(ctx, asOf)
 		for backoff := retry; err != nil; err = r.checkWitness(ctx) {
 			if r.at.count <= fewObjects || !mayPass(err) {
 				return err
@@ -87,15 +87,15 @@ func (r *reader[O, D]) follow(ctx context.Context, asOf time.Time) error {
 	}
 }
 
-// watchAndProve returns at the first fault of either.
-func (r *reader[O, D]) watchAndProve(ctx context.Context, asOf time.Time) error {
-	var proving sync.WaitGroup
-	defer proving.Wait()
+// watchAndCheck returns at the first fault of either.
+func (r *reader[O, D]) watchAndCheck(ctx context.Context, asOf time.Time) error {
+	var checking sync.WaitGroup
+	defer checking.Wait()
 	spell, end := context.WithCancelCause(ctx)
-	p := &prover{Feed: r.Feed, began: r.at, doubts: make(chan struct{}, 1)}
-	proving.Go(func() { end(p.run(spell, asOf)) })
+	c := &checker{Feed: r.Feed, began: r.at, doubts: make(chan struct{}, 1)}
+	checking.Go(func() { end(c.run(spell, asOf)) })
 	if !r.pace.relaxed {
-		proving.Go(func() { end(p.awaitRestore(spell)) })
+		checking.Go(func() { end(c.awaitRestore(spell)) })
 	}
 	for {
 		if err := r.watchOnce(ctx, spell); err != nil {

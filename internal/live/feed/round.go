@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-var errUnproven = errors.New("the API server or etcd has stopped answering")
+var errUnanswered = errors.New("the API server or etcd has stopped answering")
 
-// prover keeps a feed fresh while its reader watches.
-type prover struct {
+// checker keeps a feed fresh while its reader watches.
+type checker struct {
 	*Feed
 	// began is where the reader stood at the start.
 	began position
@@ -18,10 +18,10 @@ type prover struct {
 	doubts chan struct{}
 }
 
-// run makes one proof in each round, and returns why it can make no more. The last one was as of asOf.
-func (p *prover) run(ctx context.Context, asOf time.Time) error {
+// run makes one check in each round, and returns why it can make no more. The last one was as of asOf.
+func (c *checker) run(ctx context.Context, asOf time.Time) error {
 	// Until then, the sink may stand where an earlier session left it.
-	for at, moved := p.look(); at.changes < p.began.changes; at, moved = p.look() {
+	for at, moved := c.look(); at.changes < c.began.changes; at, moved = c.look() {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -29,45 +29,45 @@ func (p *prover) run(ctx context.Context, asOf time.Time) error {
 		}
 	}
 	var last version
-	for next, backoff := asOf.Add(p.pace.round), retry; ; {
+	for next, backoff := asOf.Add(c.pace.round), retry; ; {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(time.Until(next)):
 		}
-		before, _ := p.look()
-		s, err := p.prove(ctx, before)
+		before, _ := c.look()
+		s, err := c.check(ctx, before)
 		switch {
 		case err == nil:
 			// On a slow server, the next round begins that much sooner.
-			asOf, next, backoff = s.asked, s.asked.Add(p.pace.round-time.Since(s.asked)), retry
+			asOf, next, backoff = s.asked, s.asked.Add(c.pace.round-time.Since(s.asked)), retry
 			if s.version == last {
-				nudge(p.doubts)
+				nudge(c.doubts)
 			}
 			last = s.version
 		case !mayPass(err):
 			return err
 		// A sink that is busy, or is held back, is no fault of the watch.
-		case time.Since(asOf) > p.pace.validity && p.received.Load() == before.changes:
-			return errUnproven
+		case time.Since(asOf) > c.pace.validity && c.received.Load() == before.changes:
+			return errUnanswered
 		default:
 			next, last = time.Now().Add(backoff.Step()), 0
-			nudge(p.doubts)
+			nudge(c.doubts)
 		}
 	}
 }
 
-// prove makes the feed fresh as of a new read, which it returns. The sink stood at before.
-func (p *prover) prove(ctx context.Context, before position) (*store, error) {
-	s, err := p.api.readStore(ctx, before.count, false)
+// check makes the feed fresh as of a new read, which it returns. The sink stood at before.
+func (c *checker) check(ctx context.Context, before position) (*store, error) {
+	s, err := c.api.readStore(ctx, before.count, false)
 	if err != nil {
 		return nil, err
 	} else if s.version < before.version {
 		return nil, fmt.Errorf("%w: it went back from resourceVersion %s to %s", errLostWrite, before.version, s.version)
 	}
-	asOf, err := p.reach(ctx, s, false)
+	asOf, err := c.reach(ctx, s, false)
 	if err == nil {
-		p.setFresh(asOf)
+		c.setFresh(asOf)
 	}
 	return s, err
 }
@@ -77,27 +77,27 @@ func (p *prover) prove(ctx context.Context, before position) (*store, error) {
 // After a restore of etcd, a watch cache stands still until etcd has passed it, which gives a round its doubts. If that
 // is soon, only recent writes were lost, and each shows the restore until a later one takes its place as the witness.
 // So an idle feed seldom has to look.
-func (p *prover) awaitRestore(ctx context.Context) error {
-	for checked, due, tick := p.began, time.Now().Add(p.pace.watch), time.Tick(Strict.round); ; {
+func (c *checker) awaitRestore(ctx context.Context) error {
+	for checked, due, tick := c.began, time.Now().Add(c.pace.watch), time.Tick(Strict.round); ; {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-p.doubts:
+		case <-c.doubts:
 			due = time.Time{}
 		case <-tick:
 		}
-		at, _ := p.look()
-		if time.Now().Before(due) && time.Since(at.written) > Strict.watch || at.changes < p.began.changes {
+		at, _ := c.look()
+		if time.Now().Before(due) && time.Since(at.written) > Strict.watch || at.changes < c.began.changes {
 			continue
 		}
-		err := p.api.checkHistory(ctx, checked.witness)
+		err := c.api.checkHistory(ctx, checked.witness)
 		if err == nil && at.witness != checked.witness {
-			err = p.api.checkHistory(ctx, at.witness)
+			err = c.api.checkHistory(ctx, at.witness)
 		}
 		if isAhead(err) {
 			return err
 		} else if err == nil {
-			checked, due = at, time.Now().Add(p.pace.watch)
+			checked, due = at, time.Now().Add(c.pace.watch)
 		}
 	}
 }

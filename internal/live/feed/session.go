@@ -25,7 +25,7 @@ type change struct {
 	removes bool
 	// to is where the sink stands afterwards.
 	to position
-	// listedAt is set if the change is a whole list, which is a proof as of then.
+	// listedAt is set if the change is a whole list, which is a check as of then.
 	listedAt time.Time
 }
 
@@ -79,14 +79,14 @@ func (f *Feed) deliver(ctx context.Context, changes <-chan *change, served func(
 				c.apply()
 			}
 			if !c.listedAt.IsZero() {
-				f.setFresh(f.noteProof(c.listedAt, 0))
+				f.setFresh(f.noteFresh(c.listedAt, 0))
 			}
 			f.move(c.to)
 		}
 	}
 }
 
-// persist repeats a read that may pass, which is cheaper than a new list. The proofs that would keep the sink
+// persist repeats a read that may pass, which is cheaper than a new list. The checks that would keep the sink
 // fresh wait behind it.
 func persist(ctx context.Context, read func(context.Context) error) error {
 	for backoff := retry; ; {

@@ -20,7 +20,7 @@ func (r *reader[O, D]) watchOnce(ctx, spell context.Context) error {
 	default:
 	}
 	began := time.Now()
-	spell, cancel := context.WithTimeoutCause(spell, r.pace.watch+readTimeout, errUnproven)
+	spell, cancel := context.WithTimeoutCause(spell, r.pace.watch+readTimeout, errUnanswered)
 	defer cancel()
 	traced, link := traceLink(spell)
 	w, err := r.api.watch(traced, r.at.version, r.pace.watch)

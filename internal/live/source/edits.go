@@ -90,15 +90,15 @@ func (e *Edits) Read(ctx context.Context) Announced {
 	return Announced{since, lease.Annotations}
 }
 
-// Provable is a cache that knows how fresh it is.
-type Provable interface {
+// Checked is a cache that knows how fresh it is.
+type Checked interface {
 	Cache
 	HasUpTo(time.Time) bool
 	CatchUp(context.Context) error
 }
 
 // CatchUp returns once the cache of a resource has the edits that were complete before the read.
-func (a Announced) CatchUp(ctx context.Context, resource schema.GroupResource, cache Provable) error {
+func (a Announced) CatchUp(ctx context.Context, resource schema.GroupResource, cache Checked) error {
 	last, known := a.since, !a.since.IsZero()
 	if text, found := a.times[editsKey(resource)]; found {
 		announced, err := time.Parse(time.RFC3339, text)

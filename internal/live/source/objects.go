@@ -28,7 +28,7 @@ import (
 // resource is the stored objects of one kind.
 type resource interface {
 	Run(context.Context)
-	Provable
+	Checked
 	Renew(context.Context) error
 	Exists(context.Context, types.NamespacedName) (bool, error)
 	// each visits those of a namespace, by a consistent read.
