@@ -59,8 +59,9 @@ fuzz:
 	go test ./webhook -run '^$$' -fuzz FuzzReview -fuzztime $(FUZZ_TIME)
 
 BENCH ?= Write
+RECHECK ?= true
 bench: ## BENCH is Write, Compare, Call, Validate, Refusal, PolicyChange, Scale, Memory, Tenant, Flood, Grants, Churn, Controller, Ready, Idle, Proofs, Adoption, Outage, Tool or Check.
-	go test ./test/bench -run '^$$' -bench 'Benchmark$(BENCH)' -timeout 1h $(if $(PROFILES),-profiles $(abspath $(PROFILES)))
+	go test ./test/bench -run '^$$' -bench 'Benchmark$(BENCH)' -timeout 1h -recheck=$(RECHECK) $(if $(PROFILES),-profiles $(abspath $(PROFILES)))
 
 soak: ## Rounds of faults under load. SOAK_FAULTS is a regular expression for their names.
 	go test -tags soak ./test/soak -v -count 1 -timeout 0 -soak.time $(SOAK_TIME) -soak.seed $(SOAK_SEED) -soak.faults '$(SOAK_FAULTS)'

@@ -43,7 +43,7 @@ func BenchmarkCall(b *testing.B) {
 		sendNetworkPolicies(b, s)
 		variants = append(variants, &variant{name: route + "-verdict", baseline: variants[0], send: creating(b, s, domain)}, &variant{name: route + "-bare", baseline: variants[1], send: bare(s)})
 	}
-	measure(b, variants)
+	measure(b, enoughForMedian, variants)
 	for _, v := range variants[2:] {
 		b.ReportMetric(v.ratio(50), v.name+"/stock")
 	}

@@ -75,6 +75,6 @@ func BenchmarkCompare(b *testing.B) {
 		{name: "policy, namespace annotation", baseline: created, send: creating(b, annotated, domain)},
 	}
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "plugin": plugin, "hooked": hooked})()
-	measure(b, variants)
+	measure(b, enoughForMedian, variants)
 	printRatios(b, variants)
 }

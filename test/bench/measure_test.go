@@ -15,7 +15,8 @@ import (
 	"github.com/ingressdomain/admission/test/internal/cluster"
 )
 
-const samples = 2000
+// enoughForMedian is how many writes of one variant give a steady median.
+const enoughForMedian = 2000
 
 // send makes one write. Each has a name of its own.
 type send func(ctx context.Context, name string) error
@@ -38,7 +39,7 @@ func (v *variant) ratio(p int) float64 {
 }
 
 // measure has the variants take turns in a shuffled order, so that all meet the same noise.
-func measure(b *testing.B, variants []*variant) {
+func measure(b *testing.B, samples int, variants []*variant) {
 	const warmUp = 50
 	order := slices.Clone(variants)
 	for round := range warmUp + samples {

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apiserver/pkg/features"
 
 	"github.com/ingressdomain/admission/internal/fixture"
 	"github.com/ingressdomain/admission/test/internal/cluster"
@@ -23,6 +25,8 @@ const (
 	clients   = 16
 )
 
+var recheck = flag.Bool("recheck", true, "whether the servers of BenchmarkWrite compare their caches with etcd every few minutes, as is the default")
+
 // domain is the one that the namespace "a" owns in every variant.
 var domain = cluster.Numbered(0) + ".example.com"
 
@@ -33,7 +37,7 @@ func start(b *testing.B, plugin bool, more ...string) *cluster.Server {
 	if plugin {
 		args = c.Plugin(b, "otherKinds: Deny, namespaceBudget: 1Gi, claims: {maxPerNamespace: 1000000}, "+strings.Join(more, ", "))
 	}
-	s := c.Start(b, args...)
+	s := c.Start(b, append(args, fmt.Sprintf("--feature-gates=%s=%t", features.DetectCacheInconsistency, *recheck))...)
 	s.AddTenants(b, "a")
 	return s
 }

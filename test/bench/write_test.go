@@ -6,11 +6,13 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/storage/cacher/consistency"
 
 	"github.com/ingressdomain/admission/api/v1alpha1"
 	"github.com/ingressdomain/admission/internal/fixture"
@@ -18,6 +20,10 @@ import (
 	"github.com/ingressdomain/admission/test/internal/crds"
 	"github.com/ingressdomain/admission/test/internal/request"
 )
+
+// enoughForTail makes a run last for some rechecks. Each API server decodes all that it stores every five to eight
+// minutes, to compare its caches with etcd, and the slowest writes are those that meet this.
+const enoughForTail = 4500
 
 type namedWrite struct {
 	name string
@@ -70,6 +76,9 @@ func BenchmarkWrite(b *testing.B) {
 			return err
 		})
 	}
+	if *recheck { // A cache that has just started would be spared one.
+		time.Sleep(consistency.CheckPeriod / 2)
+	}
 	defer profile(b, map[string]*cluster.Server{"stock": stock, "storing": storing, "plugin": plugin})()
 	const verdicts = "ingressdomain_verdict_duration_seconds"
 	took, count := metric(b, plugin, verdicts+"_sum"), metric(b, plugin, verdicts+"_count")
@@ -95,9 +104,9 @@ func compareWrites(b *testing.B, servers ...namedServer) {
 		}
 		byServer = append(byServer, writes)
 	}
-	measure(b, slices.Concat(byServer...))
+	measure(b, enoughForTail, slices.Concat(byServer...))
 
-	// A p99 of one write rests on twenty requests. That of all is steadier.
+	// A p99 of one write rests on few requests. That of all is steadier.
 	var totals []*variant
 	for i, writes := range byServer {
 		all := &variant{name: servers[i].name + ", all"}
