@@ -28,8 +28,8 @@ var largestGrant = fmt.Sprintf("hosts: %s, namespaces: %s, paths: %s, namespaceS
 	listOf(100, `"*.h%d.other.test"`), listOf(100, "n%d"), listOf(1, "/p%d"), listOf(8, "{key: k%d, operator: NotIn, values: "+listOf(20, "v%d")+"}"))
 
 // BenchmarkChurn compares a neighbour's median create while a tenant rewrites its grants with the same server's when it
-// is quiet. Each is the largest grant, to all of 200 namespaces. A server with no plugin shows what the writes cost
-// by themselves. The spells take turns, since a machine's speed drifts, and the controller gets time to end its work.
+// is quiet. Each is the largest grant, to all of 200 namespaces. A stock server with one watcher of each kind shows what
+// the writes cost by themselves. The spells take turns, since a machine's speed drifts, and the controller gets time to end its work.
 func BenchmarkChurn(b *testing.B) {
 	const grants, namespaces, rounds, spell, rest = 200, 200, 7, 4 * time.Second, 7 * time.Second
 	for mode, plugin := range map[string]bool{"stock": false, "in-tree": true} {
@@ -66,6 +66,9 @@ func BenchmarkChurn(b *testing.B) {
 			}
 			for written < grants {
 				churned(time.Nanosecond)
+			}
+			if !plugin {
+				drain(b, s.Ingresses("").Watch, s.Dynamic.Resource(v1alpha1.DomainGrants).Watch)
 			}
 			var paced, flatOut []float64
 			for range rounds {
