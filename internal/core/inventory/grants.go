@@ -6,43 +6,28 @@ import (
 	"github.com/ingressdomain/admission/internal/core/kinds"
 )
 
-// grants are the valid DomainGrants. They are users too, but a verdict must find them without
+// grants are the valid DomainGrants, by host. They are users too, but a verdict must find them without
 // passing over all the others.
-type grants struct {
-	// byHost has lists that are sorted, and are replaced rather than edited.
-	byHost map[string][]*kinds.Object
-}
+type grants map[string][]*kinds.Object
 
-func (g *grants) swap(old, object *kinds.Object) {
-	if old != nil && old.Grant != nil {
-		g.edit(old, func(list []*kinds.Object, at int) []*kinds.Object { return slices.Concat(list[:at], list[at+1:]) })
-	}
+func (g grants) swap(old, object *kinds.Object) {
 	if object != nil && object.Grant != nil {
-		g.edit(object, func(list []*kinds.Object, at int) []*kinds.Object {
-			if at == len(list) { // This keeps a sorted first list linear. It is safe, as no reader looks past its own length.
-				return append(list, object)
-			}
-			return slices.Concat(list[:at], []*kinds.Object{object}, list[at:])
-		})
+		for _, use := range object.Uses {
+			put(g, use.Value, object, (*kinds.Object).Compare)
+		}
 	}
-}
-
-func (g *grants) edit(object *kinds.Object, edit func(list []*kinds.Object, at int) []*kinds.Object) {
-	for _, use := range object.Uses {
-		at, _ := slices.BinarySearchFunc(g.byHost[use.Value], object, (*kinds.Object).Compare)
-		g.byHost[use.Value] = edit(g.byHost[use.Value], at)
-		if len(g.byHost[use.Value]) == 0 {
-			delete(g.byHost, use.Value)
+	if old != nil && old.Grant != nil {
+		for _, use := range old.Uses {
+			drop(g, use.Value, old, (*kinds.Object).Compare)
 		}
 	}
 }
 
-// Grants returns the DomainGrants that list a name or wildcard, sorted by namespace. The caller
-// must not change the list.
+// Grants returns the DomainGrants that list a name or wildcard, sorted by namespace.
 func (x *Inventory) Grants(host string) []*kinds.Object {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.grants.byHost[host]
+	return slices.Clone(x.grants[host])
 }
 
 // counted is the objects of one of the plugin's own kinds in a namespace.

@@ -57,7 +57,7 @@ type Inventory struct {
 // New returns an empty inventory.
 func New() *Inventory {
 	return &Inventory{objects: map[*kinds.Kind]map[types.NamespacedName]entry{}, users: map[string][]User{}, weights: map[string]int64{}, bearers: bearers{},
-		grants: grants{byHost: map[string][]*kinds.Object{}}, counts: map[counted]int{}}
+		grants: grants{}, counts: map[counted]int{}}
 }
 
 // Change is an object as it was and as it is. Both are nil if nothing changed that a verdict
@@ -125,27 +125,23 @@ func (x *Inventory) swap(object *kinds.Object) Change {
 	x.count(object, 1)
 	x.bearers.swap(old, object)
 	x.weigh(name.Namespace, weightOf(object)-weightOf(old))
-	if old != nil {
+	if object == nil {
 		delete(x.objects[kind], name)
-		for host, user := range usersIn(old) {
-			at, _ := slices.BinarySearchFunc(x.users[host], user, byRank)
-			x.users[host] = slices.Delete(x.users[host], at, at+1)
-			if len(x.users[host]) == 0 {
-				delete(x.users, host)
-				x.siblings.Remove(host)
-			}
-		}
-	}
-	if object != nil {
+	} else {
 		if x.objects[kind] == nil {
 			x.objects[kind] = map[types.NamespacedName]entry{}
 		}
 		x.objects[kind][name] = entry{object, policy.SketchOf(object.Uses)}
-		for host, user := range usersIn(object) {
-			at, _ := slices.BinarySearchFunc(x.users[host], user, byRank)
-			if x.users[host] = slices.Insert(x.users[host], at, user); len(x.users[host]) == 1 {
-				x.siblings.Add(host)
-			}
+	}
+	// An edit keeps most hosts, and in this order it moves no other user of those.
+	for host, user := range usersIn(object) {
+		if put(x.users, host, user, byRank) {
+			x.siblings.Add(host)
+		}
+	}
+	for host, user := range usersIn(old) {
+		if drop(x.users, host, user, byRank) {
+			x.siblings.Remove(host)
 		}
 	}
 	return Change{old, object}
@@ -158,9 +154,12 @@ func same(a, b *kinds.Object) bool {
 	return a.Created == b.Created && slices.Equal(a.Uses, b.Uses) && slices.Equal(a.Latent, b.Latent) && a.Scope().Equal(b.Scope()) && a.Grant.Equal(b.Grant)
 }
 
-// usersIn sums up the uses of an object by host.
+// usersIn sums up the uses of an object, which may be nil, by host.
 func usersIn(object *kinds.Object) map[string]User {
-	users := map[string]User{}
+	if object == nil {
+		return nil
+	}
+	users := make(map[string]User, len(object.Uses))
 	for _, use := range object.Uses {
 		if use.CanHold() {
 			users[use.Value] = User{object, users[use.Value].Routes || use.Role == hosts.RoleRoute}

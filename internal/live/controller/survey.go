@@ -200,10 +200,13 @@ func (f *findings) isOwner(namespace, host string) bool {
 }
 
 func (f *findings) lendersOf(host string, grantee policy.Namespace) []string {
-	grants := f.Objects.Inventory.Grants(host)
 	lenders, known := f.lenders[lending{host, grantee.Name}]
-	if known || len(grants) == 0 {
+	if known {
 		return lenders
+	}
+	grants := f.Objects.Inventory.Grants(host)
+	if len(grants) == 0 {
+		return nil
 	}
 	for _, grant := range grants {
 		if named, _ := grant.Grant.LendsTo(grantee); named && grant.Namespace != grantee.Name {
