@@ -5,20 +5,24 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ingressdomain/admission/internal/live/feed"
 	"github.com/ingressdomain/admission/internal/live/source"
 )
 
 // watching follows a resource by a feed of its own. With only, it follows the objects of that name.
-func watching[S any](client dynamic.Interface, at feed.Address, only string, digest func(*unstructured.Unstructured) (sum, S)) func(context.Context, feed.Sink[*subject[S]]) {
+func watching[S any](c *Controller, resource schema.GroupVersionResource, only string, digest func(*unstructured.Unstructured) (sum, S)) func(context.Context, feed.Sink[*subject[S]]) {
 	return func(ctx context.Context, sink feed.Sink[*subject[S]]) {
 		in := func(namespace string) feed.Client[*unstructured.UnstructuredList] {
-			return feed.BoundedDynamic(client, feed.Address{REST: at.REST, Resource: at.Resource, Namespace: namespace})
+			at := feed.Address{REST: c.client.Discovery().RESTClient(), Resource: resource, Namespace: namespace}
+			if at.REST == nil {
+				return feed.BoundedDynamic(c.dynamic, at)
+			}
+			return source.Lean{Address: at, Status: true}
 		}
 		feed.New(in, feed.Options[*unstructured.Unstructured, *subject[S]]{
-			Name: at.Resource.Resource, Only: only, Pace: feed.Relaxed, Sink: sink,
+			Name: resource.Resource, Only: only, Pace: feed.Relaxed, Sink: sink,
 			Digest: func(object *unstructured.Unstructured) *subject[S] {
 				s := &subject[S]{key: key{Namespace: object.GetNamespace(), Name: object.GetName()}, version: source.VersionOf(object)}
 				s.sum, s.spec = digest(object)

@@ -42,21 +42,21 @@ type grantSpec struct {
 }
 
 func (c *Controller) newLedgers() *ledgers {
-	l, client, raw := &ledgers{}, c.dynamic, c.client.Discovery().RESTClient()
+	l, client := &ledgers{}, c.dynamic
 	l.policies = newLedger(resource[*source.StoredPolicy, status]{
 		client: client.Resource(v1alpha1.DomainPolicies), name: v1alpha1.DomainPolicies.Resource, perSecond: 250, sumOf: sumOfStatus, write: statusLayout.write,
 		follow: mirroring(c.caches.Policies),
 	}, &l.surprises)
 	l.grants = newLedger(resource[grantSpec, status]{
 		client: client.Resource(v1alpha1.DomainGrants), name: v1alpha1.DomainGrants.Resource, perSecond: 10, weighed: true, sumOf: sumOfStatus, write: statusLayout.write,
-		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainGrants}, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
+		follow: watching(c, v1alpha1.DomainGrants, "", func(object *unstructured.Unstructured) (sum, grantSpec) {
 			spec := part[v1alpha1.DomainGrantSpec](object, "spec")
 			return sum{own: StatusSum(object)}, grantSpec{len(spec.Hosts), strings.Clone(sumUp(spec.Namespaces, spec.NamespaceSelector))}
 		}),
 	}, &l.surprises)
 	l.evictions = newLedger(resource[evictionSpec, evictionStatus]{
 		client: client.Resource(v1alpha1.DomainEvictions), name: v1alpha1.DomainEvictions.Resource, perSecond: 10, sumOf: evictionLayout.sum, write: evictionLayout.write,
-		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainEvictions}, "", func(object *unstructured.Unstructured) (sum, evictionSpec) {
+		follow: watching(c, v1alpha1.DomainEvictions, "", func(object *unstructured.Unstructured) (sum, evictionSpec) {
 			return evictionLayout.sum(evictionLayout.read(object)), evictionSpec{c.reader.Digest(kinds.Eviction(), object), object.GetDeletionTimestamp() != nil}
 		}),
 	}, &l.surprises)
@@ -64,13 +64,13 @@ func (c *Controller) newLedgers() *ledgers {
 	l.proofs = newLedger(resource[proofSpec, proofStatus]{
 		client: client.Resource(v1alpha1.DomainProofs), name: v1alpha1.DomainProofs.Resource, perSecond: 50, sumOf: proofLayout.sum, write: proofLayout.write,
 		follow: func(ctx context.Context, sink feed.Sink[*subject[proofSpec]]) {
-			watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainProofs}, "", digestProof)(ctx, l.prover.beside(sink))
+			watching(c, v1alpha1.DomainProofs, "", digestProof)(ctx, l.prover.beside(sink))
 		},
 	}, &l.surprises)
 	l.reports = newLedger(resource[struct{}, v1alpha1.DomainReportStatus]{
 		client: client.Resource(v1alpha1.DomainReports), name: v1alpha1.DomainReports.Resource, owned: true,
 		perSecond: 50, sumOf: sumOfReport, write: c.writeReport,
-		follow: watching(client, feed.Address{REST: raw, Resource: v1alpha1.DomainReports}, v1alpha1.ReportName, func(object *unstructured.Unstructured) (sum, struct{}) {
+		follow: watching(c, v1alpha1.DomainReports, v1alpha1.ReportName, func(object *unstructured.Unstructured) (sum, struct{}) {
 			return sumOfReport(new(part[v1alpha1.DomainReportStatus](object, "status"))), struct{}{}
 		}),
 	}, &l.surprises)

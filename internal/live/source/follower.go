@@ -86,7 +86,7 @@ func (f *follower) at(version string) resource {
 		}
 		at := feed.Address{REST: f.rest, Resource: resource, Namespace: namespace}
 		if f.rest != nil && f.kind.HasCRD() && !f.kind.BeyondSpec() {
-			return leanClient(at)
+			return Lean{Address: at}
 		}
 		return feed.BoundedDynamic(f.client, at)
 	})

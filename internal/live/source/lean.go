@@ -16,18 +16,15 @@ import (
 	"github.com/ingressdomain/admission/internal/live/feed"
 )
 
-// leanClient reads one custom resource, and decodes only the fields that can name a host.
-func leanClient(at feed.Address) feed.Client[*unstructured.UnstructuredList] {
-	return feed.Bounded(leanWatcher{at: at}, at, runtime.ContentTypeJSON, decodeLeanPage)
+// Lean is a client of one custom resource, on a server that is not a fake. It decodes the spec and some metadata once, where the dynamic client decodes
+// all of an object three times.
+type Lean struct {
+	feed.Address
+	// Status adds the status, and the metadata that says which object and spec it is for.
+	Status bool
 }
 
-// leanWatcher leaves List to feed.Bounded.
-type leanWatcher struct {
-	feed.Client[*unstructured.UnstructuredList]
-	at feed.Address
-}
-
-// leanObject has the fields that are decoded. The last two are kept as in an unstructured object.
+// leanObject has the fields that are decoded. The annotations and the spec are kept as in an unstructured object.
 type leanObject struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -37,11 +34,15 @@ type leanObject struct {
 		ResourceVersion   string         `json:"resourceVersion"`
 		CreationTimestamp string         `json:"creationTimestamp"`
 		Annotations       map[string]any `json:"annotations"`
+		UID               string         `json:"uid"`
+		Generation        int64          `json:"generation"`
+		DeletionTimestamp string         `json:"deletionTimestamp"`
 	} `json:"metadata"`
-	Spec any `json:"spec"`
+	Spec   any             `json:"spec"`
+	Status json.RawMessage `json:"status"`
 }
 
-func (o *leanObject) unstructured() unstructured.Unstructured {
+func (l Lean) unstructured(o *leanObject) unstructured.Unstructured {
 	m := &o.Metadata
 	metadata := map[string]any{"namespace": m.Namespace, "name": m.Name, "resourceVersion": m.ResourceVersion, "creationTimestamp": m.CreationTimestamp}
 	if m.Annotations != nil {
@@ -51,10 +52,20 @@ func (o *leanObject) unstructured() unstructured.Unstructured {
 	if o.Spec != nil {
 		fields["spec"] = o.Spec
 	}
+	if l.Status {
+		var status any
+		_ = kjson.UnmarshalCaseSensitivePreserveInts(o.Status, &status) // It is valid JSON, or absent.
+		fields["status"], metadata["uid"], metadata["generation"], metadata["deletionTimestamp"] = status, m.UID, m.Generation, m.DeletionTimestamp
+	}
 	return unstructured.Unstructured{Object: fields}
 }
 
-func decodeLeanPage(body []byte) (*unstructured.UnstructuredList, error) {
+// List stops reading a page that is too large, as feed.Bounded does.
+func (l Lean) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	return feed.Bounded(l, l.Address, runtime.ContentTypeJSON, l.decodePage).List(ctx, options)
+}
+
+func (l Lean) decodePage(body []byte) (*unstructured.UnstructuredList, error) {
 	var page struct {
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    []leanObject    `json:"items"`
@@ -67,24 +78,25 @@ func decodeLeanPage(body []byte) (*unstructured.UnstructuredList, error) {
 	list.SetContinue(page.Metadata.Continue)
 	list.SetRemainingItemCount(page.Metadata.RemainingItemCount)
 	for i := range page.Items {
-		list.Items[i] = page.Items[i].unstructured()
+		list.Items[i] = l.unstructured(&page.Items[i])
 	}
 	return list, nil
 }
 
 // Watch starts a watch.
-func (c leanWatcher) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+func (l Lean) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
-	body, err := c.at.Request(options, runtime.ContentTypeJSON).Stream(ctx)
+	body, err := l.Request(options, runtime.ContentTypeJSON).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return watch.NewStreamWatcher(&eventDecoder{body, kjson.NewDecoderCaseSensitivePreserveInts(body)},
+	return watch.NewStreamWatcher(&eventDecoder{l, body, kjson.NewDecoderCaseSensitivePreserveInts(body)},
 		apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")), nil
 }
 
 // eventDecoder is the watch.Decoder of a response.
 type eventDecoder struct {
+	lean    Lean
 	body    io.Closer
 	decoder kjson.Decoder
 }
@@ -103,7 +115,7 @@ func (e *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	}
 	var decoded leanObject
 	err := kjson.UnmarshalCaseSensitivePreserveInts(event.Object, &decoded)
-	return event.Type, new(decoded.unstructured()), err
+	return event.Type, new(e.lean.unstructured(&decoded)), err
 }
 
 func (e *eventDecoder) Close() { _ = e.body.Close() }

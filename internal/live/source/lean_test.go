@@ -40,7 +40,7 @@ const (
 
 type client = feed.Client[*unstructured.UnstructuredList]
 
-// answering returns this client and the dynamic one, of a server that has one answer to one request.
+// answering returns the lean clients and the dynamic one, of a server that has one answer to one request.
 func answering(t testing.TB, request string, code int, body string) map[string]client {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if want := "/apis/gateway.networking.k8s.io/v1/namespaces/a/httproutes" + request; r.URL.String() != want {
@@ -52,8 +52,10 @@ func answering(t testing.TB, request string, code int, body string) map[string]c
 	}))
 	t.Cleanup(server.Close)
 	config, routes := &rest.Config{Host: server.URL, QPS: -1}, schema.GroupVersionResource{Group: "gateway.networking.k8s.io", Version: "v1", Resource: "httproutes"}
+	at := feed.Address{REST: kubernetes.NewForConfigOrDie(config).Discovery().RESTClient(), Resource: routes, Namespace: "a"}
 	return map[string]client{
-		"lean":    leanClient(feed.Address{REST: kubernetes.NewForConfigOrDie(config).Discovery().RESTClient(), Resource: routes, Namespace: "a"}),
+		"lean":    Lean{Address: at},
+		"status":  Lean{Address: at, Status: true},
 		"dynamic": dynamic.NewForConfigOrDie(config).Resource(routes).Namespace("a"),
 	}
 }
@@ -87,6 +89,22 @@ func TestWatchGivesObjectsAndThenTheServersError(t *testing.T) {
 		t.Fatalf("got %v and %v", first, second)
 	}
 	checkKept(t, first.Object.(*unstructured.Unstructured))
+}
+
+func TestAStatusComesWithWhatItIsFor(t *testing.T) {
+	leaving := strings.Replace(route, `"uid"`, `"deletionTimestamp": "2026-02-03T04:05:06Z", "uid"`, 1)
+	clients := answering(t, "", http.StatusOK, `{"kind": "HTTPRouteList", "items": [`+route+`, `+leaving+`, {`+kept+`}}]}`)
+	read := func(name string) (all []any) {
+		list, err := clients[name].List(t.Context(), metav1.ListOptions{})
+		fixture.Must(t, err)
+		for _, object := range list.Items {
+			all = append(all, VersionOf(&object), object.GetDeletionTimestamp(), object.Object["status"])
+		}
+		return all
+	}
+	if diff := cmp.Diff(read("dynamic"), read("status")); diff != "" {
+		t.Error(diff)
+	}
 }
 
 // A feed tells a restore of etcd by this cause.
