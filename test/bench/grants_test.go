@@ -27,60 +27,84 @@ func listOf(n int, format string) string {
 var largestGrant = fmt.Sprintf("hosts: %s, namespaces: %s, paths: %s, namespaceSelector: {matchExpressions: %s}",
 	listOf(100, `"*.h%d.other.test"`), listOf(100, "n%d"), listOf(1, "/p%d"), listOf(8, "{key: k%d, operator: NotIn, values: "+listOf(20, "v%d")+"}"))
 
-// BenchmarkChurn compares a neighbour's median create while a tenant rewrites its grants with the same server's when it
-// is quiet. Each is the largest grant, to all of 200 namespaces. A stock server with one watcher of each kind shows what
-// the writes cost by themselves. The spells take turns, since a machine's speed drifts, and the controller gets time to end its work.
-func BenchmarkChurn(b *testing.B) {
-	const grants, namespaces, rounds, spell, rest = 200, 200, 7, 4 * time.Second, 7 * time.Second
-	for mode, plugin := range map[string]bool{"stock": false, "in-tree": true} {
-		b.Run(mode, func(b *testing.B) {
-			s := start(b, plugin)
-			if plugin {
-				s.Synced(b)
-			} else {
-				crds.Install(b, s, v1alpha1.CRDs()...)
-			}
-			s.AddTenants(b, "other")
-			for i := range namespaces {
-				s.Apply(b, cluster.Objects(b, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d}}", i))...)
-			}
-			s.Apply(b, fixture.RawPolicy("a", `hosts: ["*.a.test"], namespaces: [a]`), fixture.RawPolicy("other", `hosts: ["*.other.test"], namespaces: [other]`))
-			neighbour := creating(b, s, "a.test")
-			median := func() float64 { return medianOver(b, spell, 20*time.Millisecond, neighbour) }
-			defer profile(b, map[string]*cluster.Server{mode: s})()
-			written := 0
-			churned := func(pause time.Duration) float64 {
-				ctx, stop := context.WithCancel(b.Context())
-				var churning errgroup.Group
-				churning.Go(func() (err error) {
-					for tick := time.Tick(pause); ctx.Err() == nil && err == nil; written++ {
-						<-tick
-						err = s.ApplyOne(b.Context(), fixture.Object(fixture.Grant, "other", cluster.Numbered(written%grants), strings.Replace(largestGrant, "/p0", fmt.Sprint("/p", written), 1)))
-					}
-					return err
-				})
-				took := median()
-				stop()
-				fixture.Must(b, churning.Wait())
-				return took
-			}
-			for written < grants {
-				churned(time.Nanosecond)
-			}
-			if !plugin {
-				drain(b, s.Ingresses("").Watch, s.Dynamic.Resource(v1alpha1.DomainGrants).Watch)
-			}
-			var paced, flatOut []float64
-			for range rounds {
-				time.Sleep(rest)
-				quiet := median()
-				paced, flatOut = append(paced, churned(100*time.Millisecond)/quiet), append(flatOut, churned(time.Nanosecond)/quiet)
-			}
-			b.ReportMetric(percentile(paced, 50), "10-a-second/quiet")
-			b.ReportMetric(percentile(flatOut, 50), "flat-out/quiet")
-			b.ReportMetric(0, "ns/op")
-		})
+// churner is a tenant that rewrites its grants. Each is the largest, to all of 200 namespaces.
+type churner struct {
+	*cluster.Server
+	written int
+}
+
+const churnedGrants = 200
+
+func startChurner(b *testing.B, plugin bool) *churner {
+	const namespaces = 200
+	c := &churner{Server: start(b, plugin)}
+	if plugin {
+		c.Synced(b)
+	} else {
+		crds.Install(b, c.Server, v1alpha1.CRDs()...)
 	}
+	c.AddTenants(b, "other")
+	for i := range namespaces {
+		c.Apply(b, cluster.Objects(b, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d}}", i))...)
+	}
+	c.Apply(b, fixture.RawPolicy("a", `hosts: ["*.a.test"], namespaces: [a]`), fixture.RawPolicy("other", `hosts: ["*.other.test"], namespaces: [other]`))
+	for c.written < churnedGrants {
+		fixture.Must(b, c.edit(b.Context()))
+	}
+	if !plugin {
+		drain(b, c.Ingresses("").Watch, c.Dynamic.Resource(v1alpha1.DomainGrants).Watch)
+	}
+	return c
+}
+
+func (c *churner) edit(ctx context.Context) error {
+	c.written++
+	spec := strings.Replace(largestGrant, "/p0", fmt.Sprint("/p", c.written), 1)
+	return c.ApplyOne(ctx, fixture.Object(fixture.Grant, "other", cluster.Numbered(c.written%churnedGrants), spec))
+}
+
+// during edits as fast as it can while measure runs.
+func (c *churner) during(b *testing.B, measure func() float64) float64 {
+	ctx, stop := context.WithCancel(b.Context())
+	var churning errgroup.Group
+	churning.Go(func() (err error) {
+		for ctx.Err() == nil && err == nil {
+			err = c.edit(b.Context())
+		}
+		return err
+	})
+	measured := measure()
+	stop()
+	fixture.Must(b, churning.Wait())
+	return measured
+}
+
+// BenchmarkChurn compares a neighbour's median create while a tenant rewrites its grants with two others: that on a stock
+// server under the same churn, which has one watcher of each kind, and that on the same server when it is quiet. The
+// servers and spells take turns, since a machine's speed drifts, and the controller gets time to end its work.
+func BenchmarkChurn(b *testing.B) {
+	const rounds, spell, rest = 9, 8 * time.Second, 5 * time.Second
+	stock, plugin := startChurner(b, false), startChurner(b, true)
+	defer profile(b, map[string]*cluster.Server{"stock": stock.Server, "plugin": plugin.Server})()
+	medians := func(c *churner) (quiet, churned float64) {
+		neighbour := creating(b, c.Server, "a.test")
+		median := func(length time.Duration) float64 { return medianOver(b, length, 20*time.Millisecond, neighbour) }
+		time.Sleep(rest)
+		return median(spell / 2), c.during(b, func() float64 { return median(spell) })
+	}
+	ratios := map[string][]float64{}
+	for range rounds {
+		stockQuiet, stockChurned := medians(stock)
+		quiet, churned := medians(plugin)
+		for name, ratio := range map[string]float64{"plugin/stock": churned / stockChurned, "plugin/quiet": churned / quiet, "stock/quiet": stockChurned / stockQuiet} {
+			ratios[name] = append(ratios[name], ratio)
+		}
+	}
+	for name, all := range ratios {
+		b.ReportMetric(percentile(all, 50), name)
+	}
+	b.ReportMetric(float64(plugin.written-churnedGrants)/(rounds*spell).Seconds(), "edits/s")
+	b.ReportMetric(0, "ns/op")
 }
 
 // BenchmarkGrants compares the median dry runs of one tenant, on a server with one grant and
