@@ -66,9 +66,9 @@ func onStream(annotations *hosts.Place) *hosts.Place {
 
 // surveying returns the reader of an unstructured kind. With no versions, it reads any.
 func surveying(annotations *hosts.Place, versions []string, read func(*survey)) readFunc {
-	surveyOf := func(r hosts.Reader, from runtime.Object) *survey {
+	surveyOf := func(r hosts.Reader, from runtime.Object, compared bool) *survey {
 		object := from.(*unstructured.Unstructured)
-		s := &survey{reader: r, noun: annotations.Noun, namespace: object.GetNamespace(), name: object.GetName(), object: object.Object, body: object.Object["spec"]}
+		s := &survey{reader: r, noun: annotations.Noun, namespace: object.GetNamespace(), name: object.GetName(), object: object.Object, body: object.Object["spec"], compared: compared}
 		var err error
 		if s.annotations, _, err = unstructured.NestedNullCoercingStringMap(s.object, "metadata", "annotations"); err != nil {
 			s.unreadable("metadata.annotations", "", "give each annotation a string for its value")
@@ -83,13 +83,13 @@ func surveying(annotations *hosts.Place, versions []string, read func(*survey)) 
 	}
 
 	return func(r hosts.Reader, object, stored runtime.Object) Footprint {
-		after := surveyOf(r, object)
+		after := surveyOf(r, object, stored != nil)
 		footprint := Footprint{Uses: after.uses, Widens: true, Stored: after.uses, Scope: after.scope, Latent: distinct(after.latent), grant: after.grant}
 		if stored == nil {
 			footprint.Stored = nil
 			return footprint
 		}
-		before := surveyOf(r, stored)
+		before := surveyOf(r, stored, true)
 		if footprint.StoredLatent, footprint.Widens = before.latent, after.widens(before); footprint.Widens {
 			footprint.Stored = before.uses
 		}

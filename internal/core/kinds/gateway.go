@@ -128,7 +128,7 @@ func readGateway(s *survey, spec *gatewaySpec) {
 
 func readListenerSet(s *survey, spec *listenerSetSpec) {
 	p := s.parent(spec.ParentRef)
-	s.exposures = append(s.exposures, p.exposure())
+	s.exposeParent(p, "")
 	s.enterBy(p)
 	for i := range spec.Listeners {
 		l := &spec.Listeners[i]

@@ -47,7 +47,7 @@ func readGrant(s *survey, spec *v1alpha1.DomainGrantSpec) {
 	// Taking something back must work in any outage.
 	s.exposeSome("paths", paths)
 	for _, namespace := range spec.Namespaces {
-		s.exposures = append(s.exposures, exposure{field: "namespace", value: namespace})
+		expose(s, "namespace", namespace)
 	}
 	if spec.NamespaceSelector != nil {
 		expose(s, "selector", spec.NamespaceSelector)

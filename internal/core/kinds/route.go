@@ -70,6 +70,9 @@ const maxRules = 16
 
 // exposeMatch has a match include those with fewer rules after them. Traefik adds that number to its priority.
 func (spec *routeSpec[M]) exposeMatch(s *survey, rule int, match M) {
+	if !s.compared {
+		return
+	}
 	found := exposureOf("match", match)
 	for after := range min(len(spec.Rules)-rule, maxRules) {
 		found.part = strconv.Itoa(after)
@@ -229,12 +232,12 @@ func (spec *routeSpec[M]) readParents(s *survey) (attached, own bool) {
 		}
 		attached, own = true, own && p.namespace == s.namespace
 		s.enterBy(p)
-		found := p.exposure()
+		var listener string
 		if ref.SectionName != nil || ref.Port != nil {
-			found.part = fmt.Sprintf("%q:%d", ptr.Deref(ref.SectionName, ""), ptr.Deref(ref.Port, 0))
-			s.via("listener " + found.part + " of " + p.name)
+			listener = fmt.Sprintf("%q:%d", ptr.Deref(ref.SectionName, ""), ptr.Deref(ref.Port, 0))
+			s.via("listener " + listener + " of " + p.name)
 		}
-		s.exposures = append(s.exposures, found)
+		s.exposeParent(p, listener)
 	}
 	return attached, own
 }
@@ -278,7 +281,12 @@ func (p parent) isGateway() bool { return p.group == gatewayv1.GroupName && p.ki
 // HostlessRoute returns the use of a route that has no hostnames.
 func HostlessRoute() hosts.Use { return hosts.Use{Kind: hosts.OwnCatchAll}.At(routeNoHostnames) }
 
-func (p parent) exposure() exposure { return exposure{field: "parent", value: fmt.Sprintf("%q", p)} }
+// exposeParent takes "" for all listeners.
+func (s *survey) exposeParent(p parent, listener string) {
+	if s.compared {
+		s.exposures = append(s.exposures, exposure{field: "parent", value: fmt.Sprintf("%q", p), part: listener})
+	}
+}
 
 func setDefault[T any](field **T, value T) {
 	if *field == nil {

@@ -24,8 +24,10 @@ type survey struct {
 	// body is the spec, or what a kind has in its place.
 	body any
 
-	uses      []hosts.Use
-	latent    []Latent
+	uses   []hosts.Use
+	latent []Latent
+	// compared is set for both sides of an update. Nothing else needs the exposures, so the costly ones are left out.
+	compared  bool
 	exposures []exposure
 	// routes are the exposures of a Traefik route.
 	routes   []traefikRoute
@@ -56,7 +58,9 @@ func gainsExposure(before, after []exposure) bool {
 // expose notes the value of a field. Defaults must be filled in, so that an object in a
 // file equals its stored form.
 func expose[T any](s *survey, field string, value T) {
-	s.exposures = append(s.exposures, exposureOf(field, value))
+	if s.compared {
+		s.exposures = append(s.exposures, exposureOf(field, value))
+	}
 }
 
 // exposureOf keeps a hash, so that a long value costs no more for having many parts.
