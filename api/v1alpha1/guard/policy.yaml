@@ -7,6 +7,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Exact # The rule has every version, and this spares all other writes a search for equivalents.
     resourceRules:
       - apiGroups: [apiextensions.k8s.io]
         apiVersions: ["*"]
