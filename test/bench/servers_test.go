@@ -25,7 +25,7 @@ const (
 	clients   = 16
 )
 
-var recheck = flag.Bool("recheck", true, "whether the servers of BenchmarkWrite compare their caches with etcd every few minutes, as is the default")
+var recheck = flag.Bool("recheck", true, "whether the API servers that have no webhook compare their caches with etcd every few minutes, as is the default")
 
 // domain is the one that the namespace "a" owns in every variant.
 var domain = cluster.Numbered(0) + ".example.com"
