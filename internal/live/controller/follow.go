@@ -16,10 +16,7 @@ func watching[S any](c *Controller, resource schema.GroupVersionResource, only s
 	return func(ctx context.Context, sink feed.Sink[*subject[S]]) {
 		in := func(namespace string) feed.Client[*unstructured.UnstructuredList] {
 			at := feed.Address{REST: c.client.Discovery().RESTClient(), Resource: resource, Namespace: namespace}
-			if at.REST == nil {
-				return feed.BoundedDynamic(c.dynamic, at)
-			}
-			return source.Lean{Address: at, Status: true}
+			return source.Lean{Address: at, Fields: source.SpecAndStatus}.Or(c.dynamic)
 		}
 		feed.New(in, feed.Options[*unstructured.Unstructured, *subject[S]]{
 			Name: resource.Resource, Only: only, Pace: feed.Relaxed, Sink: sink,

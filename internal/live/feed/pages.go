@@ -7,10 +7,8 @@ import (
 	"math"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 )
 
@@ -45,14 +43,6 @@ func Bounded[L runtime.Object](client Client[L], at Address, mediaType string, d
 		return client
 	}
 	return bounded[L]{client, at, mediaType, decode}
-}
-
-// BoundedDynamic is Bounded for a dynamic client.
-func BoundedDynamic(client dynamic.Interface, at Address) Client[*unstructured.UnstructuredList] {
-	return Bounded(client.Resource(at.Resource).Namespace(at.Namespace), at, runtime.ContentTypeJSON, func(body []byte) (*unstructured.UnstructuredList, error) {
-		list := &unstructured.UnstructuredList{}
-		return list, list.UnmarshalJSON(body)
-	})
 }
 
 type bounded[L runtime.Object] struct {

@@ -84,11 +84,11 @@ func (f *follower) at(version string) resource {
 		if !f.kind.Namespaced() {
 			namespace = metav1.NamespaceNone
 		}
-		at := feed.Address{REST: f.rest, Resource: resource, Namespace: namespace}
-		if f.rest != nil && f.kind.HasCRD() && !f.kind.BeyondSpec() {
-			return Lean{Address: at}
+		client := Lean{feed.Address{REST: f.rest, Resource: resource, Namespace: namespace}, Whole}
+		if f.kind.HasCRD() && !f.kind.BeyondSpec() {
+			client.Fields = Spec
 		}
-		return feed.BoundedDynamic(f.client, at)
+		return client.Or(f.client)
 	})
 }
 

@@ -1,8 +1,10 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -11,24 +13,45 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/ingressdomain/admission/internal/live/feed"
 )
 
-// Lean is a client of one custom resource, on a server that is not a fake. It decodes the spec and some metadata once, where the dynamic client decodes
-// all of an object three times.
+// Lean is a client of a resource that tenants write. Unlike the dynamic client, it decodes only the fields that are
+// needed, and each object apart from the list or event around it. A tenant can store one that is as deep as a
+// decoder allows, and with one level more, nothing of its kind could be read.
 type Lean struct {
 	feed.Address
-	// Status adds the status, and the metadata that says which object and spec it is for.
-	Status bool
+	Fields Fields
+}
+
+// Fields says how much of an object is decoded.
+type Fields uint8
+
+// The values of Fields.
+const (
+	// Spec is the spec, and the metadata that a footprint needs.
+	Spec Fields = iota
+	// SpecAndStatus adds the status, and the metadata that says which object and spec it is for.
+	SpecAndStatus
+	// Whole is all of it.
+	Whole
+)
+
+// Or returns a dynamic client in its place if it has no REST client, as with a fake.
+func (l Lean) Or(client dynamic.Interface) feed.Client[*unstructured.UnstructuredList] {
+	if l.REST == nil {
+		return client.Resource(l.Resource).Namespace(l.Namespace)
+	}
+	return l
 }
 
 // leanObject has the fields that are decoded. The annotations and the spec are kept as in an unstructured object.
 type leanObject struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Metadata   struct {
+	Kind     string `json:"kind"`
+	Metadata struct {
 		Namespace         string         `json:"namespace"`
 		Name              string         `json:"name"`
 		ResourceVersion   string         `json:"resourceVersion"`
@@ -42,22 +65,64 @@ type leanObject struct {
 	Status json.RawMessage `json:"status"`
 }
 
-func (l Lean) unstructured(o *leanObject) unstructured.Unstructured {
+func (o *leanObject) fields(withStatus bool) map[string]any {
 	m := &o.Metadata
 	metadata := map[string]any{"namespace": m.Namespace, "name": m.Name, "resourceVersion": m.ResourceVersion, "creationTimestamp": m.CreationTimestamp}
 	if m.Annotations != nil {
 		metadata["annotations"] = m.Annotations
 	}
-	fields := map[string]any{"apiVersion": o.APIVersion, "kind": o.Kind, "metadata": metadata}
+	fields := map[string]any{"kind": o.Kind, "metadata": metadata}
 	if o.Spec != nil {
 		fields["spec"] = o.Spec
 	}
-	if l.Status {
+	if withStatus {
 		var status any
 		_ = kjson.UnmarshalCaseSensitivePreserveInts(o.Status, &status) // It is valid JSON, or absent.
 		fields["status"], metadata["uid"], metadata["generation"], metadata["deletionTimestamp"] = status, m.UID, m.Generation, m.DeletionTimestamp
 	}
-	return unstructured.Unstructured{Object: fields}
+	return fields
+}
+
+// object has decode fill in one.
+func (l Lean) object(decode func(into any) error) (object unstructured.Unstructured, err error) {
+	if l.Fields == Whole {
+		err = decode(&object.Object)
+	} else {
+		var lean leanObject
+		err = decode(&lean)
+		object.Object = lean.fields(l.Fields == SpecAndStatus)
+	}
+	object.SetAPIVersion(l.Resource.GroupVersion().String()) // An aggregated server leaves it out of a list's items.
+	return object, err
+}
+
+// within calls next until the JSON object or list that comes next has ended.
+func within(d kjson.Decoder, opening json.Delim, next func() error) error {
+	if first, err := d.Token(); err != nil {
+		return err
+	} else if first == nil && opening == '[' { // A nil slice is encoded so.
+		return nil
+	} else if first != opening {
+		return fmt.Errorf("got %v in place of %v", first, opening)
+	}
+	for d.More() {
+		if err := next(); err != nil {
+			return err
+		}
+	}
+	_, err := d.Token()
+	return err
+}
+
+// eachField has read decode the value of each key of the JSON object that comes next.
+func eachField(d kjson.Decoder, read func(key json.Token) error) error {
+	return within(d, '{', func() error {
+		key, err := d.Token()
+		if err != nil {
+			return err
+		}
+		return read(key)
+	})
 }
 
 // List stops reading a page that is too large, as feed.Bounded does.
@@ -66,20 +131,26 @@ func (l Lean) List(ctx context.Context, options metav1.ListOptions) (*unstructur
 }
 
 func (l Lean) decodePage(body []byte) (*unstructured.UnstructuredList, error) {
-	var page struct {
-		Metadata metav1.ListMeta `json:"metadata"`
-		Items    []leanObject    `json:"items"`
+	list, d := &unstructured.UnstructuredList{}, kjson.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(body))
+	var page metav1.ListMeta
+	if err := eachField(d, func(key json.Token) error {
+		switch key {
+		case "metadata":
+			return d.Decode(&page)
+		case "items":
+			return within(d, '[', func() error {
+				item, err := l.object(d.Decode)
+				list.Items = append(list.Items, item)
+				return err
+			})
+		}
+		return d.Decode(new(json.RawMessage))
+	}); err != nil {
+		return nil, fmt.Errorf("decoding a list: %w", err)
 	}
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(body, &page); err != nil {
-		return nil, err
-	}
-	list := &unstructured.UnstructuredList{Items: make([]unstructured.Unstructured, len(page.Items))}
-	list.SetResourceVersion(page.Metadata.ResourceVersion)
-	list.SetContinue(page.Metadata.Continue)
-	list.SetRemainingItemCount(page.Metadata.RemainingItemCount)
-	for i := range page.Items {
-		list.Items[i] = l.unstructured(&page.Items[i])
-	}
+	list.SetResourceVersion(page.ResourceVersion)
+	list.SetContinue(page.Continue)
+	list.SetRemainingItemCount(page.RemainingItemCount)
 	return list, nil
 }
 
@@ -101,21 +172,26 @@ type eventDecoder struct {
 	decoder kjson.Decoder
 }
 
-func (e *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
-	var event struct {
-		Type   watch.EventType `json:"type"`
-		Object json.RawMessage `json:"object"`
-	}
-	if err := e.decoder.Decode(&event); err != nil {
+func (e *eventDecoder) Decode() (event watch.EventType, _ runtime.Object, _ error) {
+	var text json.RawMessage
+	if err := eachField(e.decoder, func(key json.Token) error {
+		switch key {
+		case "type":
+			return e.decoder.Decode(&event)
+		case "object":
+			return e.decoder.Decode(&text)
+		}
+		return e.decoder.Decode(new(json.RawMessage))
+	}); err != nil {
 		return "", nil, err
 	}
-	if event.Type == watch.Error {
+	decode := func(into any) error { return kjson.UnmarshalCaseSensitivePreserveInts(text, into) }
+	if event == watch.Error {
 		status := &metav1.Status{}
-		return event.Type, status, kjson.UnmarshalCaseSensitivePreserveInts(event.Object, status)
+		return event, status, decode(status)
 	}
-	var decoded leanObject
-	err := kjson.UnmarshalCaseSensitivePreserveInts(event.Object, &decoded)
-	return event.Type, new(e.lean.unstructured(&decoded)), err
+	object, err := e.lean.object(decode)
+	return event, &object, err
 }
 
 func (e *eventDecoder) Close() { _ = e.body.Close() }

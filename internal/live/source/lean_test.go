@@ -55,7 +55,8 @@ func answering(t testing.TB, request string, code int, body string) map[string]c
 	at := feed.Address{REST: kubernetes.NewForConfigOrDie(config).Discovery().RESTClient(), Resource: routes, Namespace: "a"}
 	return map[string]client{
 		"lean":    Lean{Address: at},
-		"status":  Lean{Address: at, Status: true},
+		"status":  Lean{at, SpecAndStatus},
+		"whole":   Lean{at, Whole},
 		"dynamic": dynamic.NewForConfigOrDie(config).Resource(routes).Namespace("a"),
 	}
 }
@@ -118,9 +119,35 @@ func TestErrorsKeepTheirCause(t *testing.T) {
 	}
 }
 
-func TestHalfAListIsAnError(t *testing.T) {
-	if list, err := answering(t, "", http.StatusOK, `{"items": [`+route)["lean"].List(t.Context(), metav1.ListOptions{}); err == nil {
-		t.Errorf("got %v", list)
+func TestAnythingButAWholeListIsAnError(t *testing.T) {
+	whole := `{"items": [` + route + `, ` + route + `], "metadata": {}}`
+	bodies := []string{"null", "[]", "<html>", `{"items": {}}`, `{"items": [1]}`}
+	for end := range len(whole) {
+		bodies = append(bodies, whole[:end])
+	}
+	for _, body := range bodies {
+		if list, err := (Lean{}).decodePage([]byte(body)); err == nil {
+			t.Errorf("got %v of %s", list, body)
+		}
+	}
+}
+
+// An aggregated server gives its items no type, and may give null for none.
+func TestAWholeListIsThatOfTheDynamicClient(t *testing.T) {
+	for _, items := range []string{"null", "[]", "[" + route + `, {"metadata": {"name": "untyped"}}]`} {
+		clients := answering(t, "", http.StatusOK, `{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRouteList", "items": `+items+"}")
+		read := func(name string) (all []unstructured.Unstructured) {
+			list, err := clients[name].List(t.Context(), metav1.ListOptions{})
+			fixture.Must(t, err)
+			for _, object := range list.Items {
+				delete(object.Object, "kind") // No reader asks for it.
+				all = append(all, object)
+			}
+			return all
+		}
+		if diff := cmp.Diff(read("dynamic"), read("whole")); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 

@@ -138,7 +138,8 @@ func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set
 		case served[kind].Version == "":
 			err = served[kind].Err
 		default:
-			err = each(ctx, what, c.dynamic.Resource(kind.Resource().WithVersion(served[kind].Version)), progress, visit)
+			at := feed.Address{REST: c.client.Discovery().RESTClient(), Resource: kind.Resource().WithVersion(served[kind].Version)}
+			err = each(ctx, what, source.Lean{Address: at, Fields: source.Whole}.Or(c.dynamic), progress, visit)
 		}
 		if kind == kinds.Grant() && apierrors.IsForbidden(err) {
 			s.Notes = append(s.Notes, fmt.Sprintf("grants are left out, so what they allow shows as a violation: %v", err))
