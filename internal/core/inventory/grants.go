@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ingressdomain/admission/internal/core/kinds"
@@ -28,6 +29,18 @@ func (x *Inventory) Grants(host string) []*kinds.Object {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return slices.Clone(x.grants[host])
+}
+
+// GrantsBy is Grants for one namespace.
+func (x *Inventory) GrantsBy(namespace, host string) []*kinds.Object {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	list := x.grants[host]
+	from := func(namespace string) int {
+		at, _ := slices.BinarySearchFunc(list, namespace, func(o *kinds.Object, namespace string) int { return cmp.Compare(o.Namespace, namespace) })
+		return at
+	}
+	return slices.Clone(list[from(namespace):from(namespace+"\x00")])
 }
 
 // counted is the objects of one of the plugin's own kinds in a namespace.

@@ -49,6 +49,12 @@ func TestEditsLeaveTheIndexesOfAFreshList(t *testing.T) {
 				!slices.Equal(edited.NamesBelow("example.com"), listed.NamesBelow("example.com")) {
 				t.Fatalf("seed %d, step %d: got %v and %v, want %v and %v", seed, step, edited.users, edited.grants, listed.users, listed.grants)
 			}
+			for _, namespace := range []string{"n", "n0", "n1"} {
+				want := slices.DeleteFunc(listed.Grants(names[0]), func(o *kinds.Object) bool { return o.Namespace != namespace })
+				if got := edited.GrantsBy(namespace, names[0]); !slices.Equal(got, want) {
+					t.Fatalf("seed %d, step %d: got %v of %s, want %v", seed, step, got, namespace, want)
+				}
+			}
 		}
 	}
 }

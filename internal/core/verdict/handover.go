@@ -13,8 +13,8 @@ import (
 // handOvers returns the grants by which a namespace hands a name over.
 func (r *FirstCome) handOvers(granter, name string) (found []*policy.Grant) {
 	for lent := range hosts.Covering(name) {
-		for _, object := range r.Objects.Grants(lent) {
-			if object.Namespace == granter && object.Grant.HandsOver() {
+		for _, object := range r.Objects.GrantsBy(granter, lent) {
+			if object.Grant.HandsOver() {
 				found = append(found, object.Grant)
 			}
 		}
