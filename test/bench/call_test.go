@@ -39,7 +39,7 @@ func BenchmarkCall(b *testing.B) {
 	}
 	variants := []*variant{{send: creating(b, stock, domain)}, {send: bare(stock)}}
 	for route, s := range map[string]*cluster.Server{"APIService": startHooked(b, 1, ""), "clientCA": startCertified(b, "")} {
-		grant(b, s)
+		givePolicy(b, s)
 		sendNetworkPolicies(b, s)
 		variants = append(variants, &variant{name: route + "-verdict", baseline: variants[0], send: creating(b, s, domain)}, &variant{name: route + "-bare", baseline: variants[1], send: bare(s)})
 	}

@@ -21,7 +21,7 @@ func BenchmarkOutage(b *testing.B) {
 	const outages, length = 3, 20 * time.Second
 	r := rig.New(b, cluster.NewDurable(b), "")
 	r.Hooked.AddTenants(b, "a")
-	grant(b, r.Hooked)
+	givePolicy(b, r.Hooked)
 	for name, state := range map[string]rig.State{"closing": rig.Closing, "stalling": rig.Stalling, "dropping": rig.Dropping} {
 		b.Run(name, func(b *testing.B) {
 			worst := map[string]time.Duration{}

@@ -63,47 +63,50 @@ func (c *churner) edit(ctx context.Context) error {
 	return c.ApplyOne(ctx, fixture.Object(fixture.Grant, "other", cluster.Numbered(c.written%churnedGrants), spec))
 }
 
-// during edits as fast as it can while measure runs.
-func (c *churner) during(b *testing.B, measure func() float64) float64 {
+// spells returns a neighbour's median creates, first on a quiet server and then while edits come with a period, and the
+// period that the server kept up with.
+func (c *churner) spells(b *testing.B, period time.Duration) (quiet, churned float64, reached time.Duration) {
+	const spell, pause = 8 * time.Second, 20 * time.Millisecond
+	neighbour, before := creating(b, c.Server, "a.test"), c.written
+	quiet = medianOver(b, spell/2, pause, neighbour)
+
 	ctx, stop := context.WithCancel(b.Context())
 	var churning errgroup.Group
 	churning.Go(func() (err error) {
-		for ctx.Err() == nil && err == nil {
+		for tick := time.Tick(period); ctx.Err() == nil && err == nil; <-tick {
 			err = c.edit(b.Context())
 		}
 		return err
 	})
-	measured := measure()
+	churned = medianOver(b, spell, pause, neighbour)
 	stop()
 	fixture.Must(b, churning.Wait())
-	return measured
+	return quiet, churned, spell / time.Duration(c.written-before)
 }
 
-// BenchmarkChurn compares a neighbour's median create while a tenant rewrites its grants with two others: that on a stock
-// server under the same churn, which has one watcher of each kind, and that on the same server when it is quiet. The
-// servers and spells take turns, since a machine's speed drifts, and the controller gets time to end its work.
+// BenchmarkChurn has a tenant rewrite its grants as fast as the plugin's server allows, and then at that pace on a stock
+// server with one watcher of each kind. It compares a neighbour's creates on the two, and on each with those on a quiet
+// server. They take turns, since a machine's speed drifts, and the controller gets time to write its statuses.
 func BenchmarkChurn(b *testing.B) {
-	const rounds, spell, rest = 9, 8 * time.Second, 5 * time.Second
+	const rounds, rest = 9, 15 * time.Second
 	stock, plugin := startChurner(b, false), startChurner(b, true)
 	defer profile(b, map[string]*cluster.Server{"stock": stock.Server, "plugin": plugin.Server})()
-	medians := func(c *churner) (quiet, churned float64) {
-		neighbour := creating(b, c.Server, "a.test")
-		median := func(length time.Duration) float64 { return medianOver(b, length, 20*time.Millisecond, neighbour) }
-		time.Sleep(rest)
-		return median(spell / 2), c.during(b, func() float64 { return median(spell) })
-	}
-	ratios := map[string][]float64{}
+	time.Sleep(rest)
+	all := map[string][]float64{}
 	for range rounds {
-		stockQuiet, stockChurned := medians(stock)
-		quiet, churned := medians(plugin)
-		for name, ratio := range map[string]float64{"plugin/stock": churned / stockChurned, "plugin/quiet": churned / quiet, "stock/quiet": stockChurned / stockQuiet} {
-			ratios[name] = append(ratios[name], ratio)
+		quiet, churned, period := plugin.spells(b, time.Nanosecond)
+		time.Sleep(rest)
+		stockQuiet, stockChurned, stockPeriod := stock.spells(b, period)
+		for unit, value := range map[string]float64{
+			"plugin/stock": churned / stockChurned, "plugin/quiet": churned / quiet, "stock/quiet": stockChurned / stockQuiet,
+			"plugin-edits/s": 1 / period.Seconds(), "stock-edits/s": 1 / stockPeriod.Seconds(),
+		} {
+			all[unit] = append(all[unit], value)
 		}
 	}
-	for name, all := range ratios {
-		b.ReportMetric(percentile(all, 50), name)
+	for unit, values := range all {
+		b.ReportMetric(percentile(values, 50), unit)
 	}
-	b.ReportMetric(float64(plugin.written-churnedGrants)/(rounds*spell).Seconds(), "edits/s")
 	b.ReportMetric(0, "ns/op")
 }
 

@@ -32,7 +32,7 @@ func BenchmarkIdle(b *testing.B) {
 	for _, s := range []*cluster.Server{stock, hooked} {
 		crds.Install(b, s, crds.GatewayAPI(b, "standard", "gateways", "httproutes", "grpcroutes")...)
 	}
-	grant(b, hooked)
+	givePolicy(b, hooked)
 	time.Sleep(150 * time.Second) // A feed looks for a restore for two minutes after a write.
 	added := map[string]float64{}
 	note := func(s *cluster.Server, sign float64) {

@@ -25,7 +25,7 @@ import (
 func BenchmarkMemory(b *testing.B) {
 	first := cluster.Numbered(0)
 	s := start(b, true).Synced(b)
-	grant(b, s)
+	givePolicy(b, s)
 	crds.Install(b, s, crds.GatewayAPI(b, "standard", "httproutes")...)
 	fixture.Eventually(b, func() error { return s.ApplyOne(b.Context(), fixture.Route("a", first, first+".example.net")) })
 	fixture.Must(b, s.Create(b.Context(), fixture.Ingress("a", first, fixture.Hosts(first+".example.org"), fixture.TLS(first+".example.org"))).Err)

@@ -20,7 +20,7 @@ func BenchmarkRefusal(b *testing.B) {
 	}
 	for _, s := range servers {
 		s.AddTenants(b, "b")
-		grant(b, s)
+		givePolicy(b, s)
 		edit(s, "first")
 		clonePolicies(b, s, stored)
 	}

@@ -25,7 +25,7 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(fmt.Sprint("ingresses=", ingresses), func(b *testing.B) {
 			policies, first := ingresses/10, cluster.Numbered(0)
 			s := start(b, true)
-			grant(b, s)
+			givePolicy(b, s)
 			host := first + ".example.org"
 			fixture.Must(b, s.Create(b.Context(), fixture.Ingress("a", first, fixture.Hosts(host), fixture.TLS(host))).Err)
 
@@ -92,7 +92,7 @@ func awaitRest(b *testing.B, s *cluster.Server, timeout time.Duration) {
 func BenchmarkPolicyChange(b *testing.B) {
 	const policies, changes = stored, 500
 	writer := start(b, true)
-	grant(b, writer)
+	givePolicy(b, writer)
 	clonePolicies(b, writer, policies)
 	reader := writer.Cluster.Start(b, "--enable-admission-plugins=IngressDomain").Synced(b)
 	settle(b, writer)

@@ -63,13 +63,13 @@ func startCertified(b *testing.B, configuration string) *cluster.Server {
 	return s
 }
 
-func grant(b *testing.B, s *cluster.Server) {
+func givePolicy(b *testing.B, s *cluster.Server) {
 	fixture.Eventually(b, func() error {
 		return s.ApplyOne(b.Context(), fixture.RawPolicy(cluster.Numbered(0), `hosts: ["*.`+domain+`"], namespaces: [a]`))
 	})
 }
 
-// clonePolicies copies the policy of grant once it has its status, so that the controller has
+// clonePolicies copies that of givePolicy once it has its status, so that the controller has
 // nothing to catch up on.
 func clonePolicies(b *testing.B, s *cluster.Server, policies int) {
 	fixture.Eventually(b, func() error {
@@ -137,7 +137,7 @@ func startFull(b *testing.B) *cluster.Server {
 }
 
 func fillWithPolicies(b *testing.B, s *cluster.Server) *cluster.Server {
-	grant(b, s)
+	givePolicy(b, s)
 	s.Apply(b, fixture.RawPolicy("stored", `hosts: ["*.stored.example.com"], namespaces: [a]`))
 	fill(b, s)
 	clonePolicies(b, s, stored)
