@@ -11,6 +11,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Exact
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [namespaces], resourceNames: [{{ quote .Release.Namespace }}]}
   validations:
@@ -27,6 +28,7 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Exact
     resourceRules:
       - {apiGroups: [admissionregistration.k8s.io], apiVersions: ["*"], operations: [UPDATE], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]}
       - {apiGroups: [apiregistration.k8s.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [apiservices]}
