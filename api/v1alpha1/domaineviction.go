@@ -105,13 +105,13 @@ const (
 	EvictionWaiting EvictionState = "Waiting"
 	// EvictionPaused means that its kind is not enforced, so its clock stands still.
 	EvictionPaused EvictionState = "Paused"
-	// EvictionEvicted means that the host was taken out of it, or that it was deleted.
+	// EvictionEvicted means that the host was taken out of it, or it was deleted.
 	EvictionEvicted EvictionState = "Evicted"
-	// EvictionHeldByFinalizer means that it is being deleted, and is still there.
+	// EvictionHeldByFinalizer means that it is being deleted, and may serve until an administrator removes its finalizer.
 	EvictionHeldByFinalizer EvictionState = "HeldByFinalizer"
-	// EvictionWrittenBack means that it has the host again. It is left alone.
+	// EvictionWrittenBack means that an exemption or `enforcement: Warn` let the host back in. Create the eviction again.
 	EvictionWrittenBack EvictionState = "WrittenBack"
-	// EvictionNeedsAdministrator means that the plugin cannot take the host out.
+	// EvictionNeedsAdministrator means that the plugin cannot take the host out. The message says why, and it is tried again each hour.
 	EvictionNeedsAdministrator EvictionState = "NeedsAdministrator"
 )
 

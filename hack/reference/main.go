@@ -32,7 +32,7 @@ func code(words ...string) string {
 }
 
 func main() {
-	tables := template.FuncMap{"reasons": reasons, "fields": fields, "settings": settings, "kinds": judgedKinds, "annotations": annotations, "metrics": metrics}
+	tables := template.FuncMap{"meanings": meanings, "fields": fields, "settings": settings, "kinds": judgedKinds, "annotations": annotations, "metrics": metrics}
 	if err := template.Must(template.New("").Funcs(tables).Parse(page)).Execute(os.Stdout, nil); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

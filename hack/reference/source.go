@@ -34,9 +34,13 @@ func text(expression ast.Expr) string {
 	return ""
 }
 
-func reasons() (rows []row, err error) {
-	specs, err := nodesOf[*ast.ValueSpec]("internal/core/policy/reason.go")
+// meanings has the constants of a file whose names have a prefix.
+func meanings(path, prefix string) (rows []row, err error) {
+	specs, err := nodesOf[*ast.ValueSpec](path)
 	for _, spec := range specs {
+		if !strings.HasPrefix(spec.Names[0].Name, prefix) {
+			continue
+		}
 		meaning, found := strings.CutPrefix(spec.Doc.Text(), spec.Names[0].Name+" means that ")
 		if !found {
 			return nil, fmt.Errorf("no comment says what %s means", spec.Names[0])
@@ -46,9 +50,9 @@ func reasons() (rows []row, err error) {
 	return rows, err
 }
 
-// settings has the fields of the configuration, and in place of a section its own fields.
-func settings() ([]row, error) {
-	specs, err := nodesOf[*ast.TypeSpec]("internal/core/config/types.go")
+// settings has the fields of a type in a file, and in place of a section its own fields.
+func settings(path, root string) ([]row, error) {
+	specs, err := nodesOf[*ast.TypeSpec](path)
 	sections := map[string]*ast.StructType{}
 	for _, spec := range specs {
 		sections[spec.Name.Name], _ = spec.Type.(*ast.StructType)
@@ -70,7 +74,7 @@ func settings() ([]row, error) {
 		}
 	}
 	if err == nil {
-		add("Configuration", "")
+		add(root, "")
 	}
 	return rows, err
 }

@@ -64,11 +64,14 @@ var header = []string{"apiVersion", "kind", "metadata", "status"}
 
 // Field says where a kind names hosts.
 type Field struct {
-	// Path is "metadata.name", or lies outside the metadata and the status. It has "[]" after each list.
-	Path      string    `json:"path"`
-	Role      Role      `json:"role"`
+	// Path is `metadata.name`, or lies outside the metadata and the status. It has `[]` after each list.
+	Path string `json:"path"`
+	// Role is `Route`, `Listener`, `Certificate`, `DNS`, `Mention`, `RawConfig`, or `Annotations` for a map that is copied.
+	Role Role `json:"role"`
+	// WhenEmpty is `Nothing`, or `CatchAll` for each item of the last list on the path. Default: `Nothing`.
 	WhenEmpty WhenEmpty `json:"whenEmpty,omitempty"`
-	Form      Form      `json:"form,omitempty"`
+	// Form is `Host`, `URL`, or `Relative` to each of the zones. Default: `Host`.
+	Form Form `json:"form,omitempty"`
 	// Zones are all those that a relative name may be in. With none, it is raw config.
 	Zones []string `json:"zones,omitempty"`
 	// RecordType is the name of the field beside this one that has the type of a DNS record.

@@ -14,18 +14,28 @@ import (
 	"github.com/ingressdomain/admission/internal/live/metrics"
 )
 
-// The reasons of a proof's Ready condition. docs/hosting.md explains them.
+// The reasons of a proof's Ready condition. docs/reference.md has these comments.
 const (
-	reasonProved        = "Proved"
+	// reasonProved means that the record is there.
+	reasonProved = "Proved"
+	// reasonRecordMissing means that the proof ends at `status.ends`, after `proofs.grace`. An Event says so each hour.
 	reasonRecordMissing = "RecordMissing"
-	reasonLookupFailed  = "LookupFailed"
-	reasonPending       = "Pending"
-	reasonNoRecord      = "NoRecord"
-	reasonOtherOwner    = "OtherOwner"
-	reasonWildcard      = "WildcardRecord"
-	reasonGoverned      = "GovernedByPolicy"
+	// reasonLookupFailed means that there was no answer, which proves nothing and ends nothing.
+	reasonLookupFailed = "LookupFailed"
+	// reasonPending means that the record is being looked up, or its owner recorded.
+	reasonPending = "Pending"
+	// reasonNoRecord means that no TXT record names an owner.
+	reasonNoRecord = "NoRecord"
+	// reasonOtherOwner means that the record names another owner.
+	reasonOtherOwner = "OtherOwner"
+	// reasonWildcard means that a random name beside the record gives the same answer, so it does not count.
+	reasonWildcard = "WildcardRecord"
+	// reasonGoverned means that a policy governs the domain, so no record can help.
+	reasonGoverned = "GovernedByPolicy"
+	// reasonNotConfigured means that the configuration has no `proofs.cluster`.
 	reasonNotConfigured = "NotConfigured"
-	reasonInvalid       = "Invalid"
+	// reasonInvalid means that `spec.domain` is not a domain, or is a public suffix.
+	reasonInvalid = "Invalid"
 )
 
 var proofReasons = []string{
