@@ -66,8 +66,9 @@ func (c *churner) edit(ctx context.Context) error {
 // spells returns a neighbour's median creates, first on a quiet server and then while edits come with a period, and the
 // period that the server kept up with.
 func (c *churner) spells(b *testing.B, period time.Duration) (quiet, churned float64, reached time.Duration) {
-	const spell, pause = 8 * time.Second, 20 * time.Millisecond
+	const rest, spell, pause = 15 * time.Second, 8 * time.Second, 20 * time.Millisecond
 	neighbour, before := creating(b, c.Server, "a.test"), c.written
+	time.Sleep(rest) // The controller writes its statuses.
 	quiet = medianOver(b, spell/2, pause, neighbour)
 
 	ctx, stop := context.WithCancel(b.Context())
@@ -86,16 +87,14 @@ func (c *churner) spells(b *testing.B, period time.Duration) (quiet, churned flo
 
 // BenchmarkChurn has a tenant rewrite its grants as fast as the plugin's server allows, and then at that pace on a stock
 // server with one watcher of each kind. It compares a neighbour's creates on the two, and on each with those on a quiet
-// server. They take turns, since a machine's speed drifts, and the controller gets time to write its statuses.
+// server. They take turns, since a machine's speed drifts.
 func BenchmarkChurn(b *testing.B) {
-	const rounds, rest = 9, 15 * time.Second
+	const rounds = 7
 	stock, plugin := startChurner(b, false), startChurner(b, true)
 	defer profile(b, map[string]*cluster.Server{"stock": stock.Server, "plugin": plugin.Server})()
-	time.Sleep(rest)
 	all := map[string][]float64{}
 	for range rounds {
 		quiet, churned, period := plugin.spells(b, time.Nanosecond)
-		time.Sleep(rest)
 		stockQuiet, stockChurned, stockPeriod := stock.spells(b, period)
 		for unit, value := range map[string]float64{
 			"plugin/stock": churned / stockChurned, "plugin/quiet": churned / quiet, "stock/quiet": stockChurned / stockQuiet,
