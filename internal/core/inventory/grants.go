@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ingressdomain/admission/internal/core/kinds"
@@ -36,11 +35,8 @@ func (x *Inventory) GrantsBy(namespace, host string) []*kinds.Object {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	list := x.grants[host]
-	from := func(namespace string) int {
-		at, _ := slices.BinarySearchFunc(list, namespace, func(o *kinds.Object, namespace string) int { return cmp.Compare(o.Namespace, namespace) })
-		return at
-	}
-	return slices.Clone(list[from(namespace):from(namespace+"\x00")])
+	from, to := span(list, namespace, func(o *kinds.Object) string { return o.Namespace })
+	return slices.Clone(list[from:to])
 }
 
 // counted is the objects of one of the plugin's own kinds in a namespace.

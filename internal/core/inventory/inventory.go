@@ -159,7 +159,7 @@ func usersIn(object *kinds.Object) map[string]User {
 	if object == nil {
 		return nil
 	}
-	users := make(map[string]User, len(object.Uses))
+	users := map[string]User{}
 	for _, use := range object.Uses {
 		if use.CanHold() {
 			users[use.Value] = User{object, users[use.Value].Routes || use.Role == hosts.RoleRoute}

@@ -42,11 +42,8 @@ func (x *Inventory) Bearers(key kinds.Key, except string) []Bearer {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	list := x.bearers[key]
-	from := func(subject string) int {
-		at, _ := slices.BinarySearchFunc(list, subject, func(b Bearer, subject string) int { return cmp.Compare(b.Mark.Subject, subject) })
-		return at
-	}
-	return slices.Concat(list[:from(except)], list[from(except+"\x00"):])
+	from, to := span(list, except, func(b Bearer) string { return b.Mark.Subject })
+	return slices.Concat(list[:from], list[to:])
 }
 
 // Has reports whether some object has a key.

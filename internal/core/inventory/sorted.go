@@ -1,6 +1,9 @@
 package inventory
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // put adds an item to the sorted list of a host, or puts it in the place of one that ranks the same. It reports whether
 // the list is new.
@@ -27,4 +30,12 @@ func drop[T comparable](lists map[string][]T, host string, item T, rank func(a, 
 	}
 	lists[host] = slices.Delete(list, at, at+1)
 	return false
+}
+
+// span returns the bounds of the items that have a key, in a list that is sorted by their keys.
+func span[T any](list []T, key string, keyOf func(T) string) (from, to int) {
+	byKey := func(item T, key string) int { return cmp.Compare(keyOf(item), key) }
+	from, _ = slices.BinarySearchFunc(list, key, byKey)
+	to, _ = slices.BinarySearchFunc(list, key+"\x00", byKey)
+	return from, to
 }
