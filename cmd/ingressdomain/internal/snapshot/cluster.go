@@ -139,7 +139,7 @@ func (c *Cluster) loadObjects(ctx context.Context, s *Snapshot, updated sets.Set
 			err = served[kind].Err
 		default:
 			at := feed.Address{REST: c.client.Discovery().RESTClient(), Resource: kind.Resource().WithVersion(served[kind].Version)}
-			err = each(ctx, what, source.Lean{Address: at, Fields: source.Whole}.Or(c.dynamic), progress, visit)
+			err = each(ctx, what, source.Lean{Address: at, Fields: source.Whole}, progress, visit)
 		}
 		if kind == kinds.Grant() && apierrors.IsForbidden(err) {
 			s.Notes = append(s.Notes, fmt.Sprintf("grants are left out, so what they allow shows as a violation: %v", err))
